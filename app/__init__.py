@@ -1,0 +1,1 @@
+"""The outside world: command line, GitHub, storage, reports and the web."""

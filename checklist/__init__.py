@@ -1,0 +1,1 @@
+"""What is asked: the item model, its loaders and the bundled packs."""

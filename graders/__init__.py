@@ -1,0 +1,1 @@
+"""What is true: changes, citations, scope, rules, the model, GPU evidence and carry-over."""
