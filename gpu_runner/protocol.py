@@ -1,0 +1,323 @@
+"""The messages between the service and a runner. A runner observes; the service judges.
+
+A runner only dials out. Every request carries `Authorization: Bearer TOKEN`, and bodies are JSON unless noted.
+
+| request, under /api/v1/runner     | body         | answer                                                        |
+|-----------------------------------|--------------|---------------------------------------------------------------|
+| GET  /whoami                      |              | 200 RunnerAccount                                             |
+| POST /leases                      | LeaseRequest | 200 Lease; 204 when no job came within `wait_seconds`         |
+| POST /leases/ID/heartbeat         | Heartbeat    | 200 HeartbeatReply; renews the lease                          |
+| GET  /leases/ID/source/COMMIT     |              | 200 a tar of the commit's exact tree; 404 not the job's commit |
+| POST /leases/ID/log               | LogChunk     | 204; text that is already stored is ignored                   |
+| PUT  /leases/ID/arrays/SHA256     | .npy bytes   | 204; 422 when the bytes have another digest                   |
+| POST /leases/ID/result            | JobResult    | 204, also when this lease's result is already stored          |
+
+Any request may be answered 401 (unknown or revoked token), 410 (the lease expired, was cancelled or is another
+runner's: stop, and drop the result), 413 or 422 (never send this again), 426 (another protocol version), or
+429 and 5xx (try again later).
+"""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+
+PROTOCOL_VERSION = 1
+API_PREFIX = "/api/v1/runner"
+CPU = "cpu"
+DEFAULT_ENVIRONMENT = "default"
+
+# Ids in `Run.outcomes` that are not a test's own.
+COMMAND = "(command)"
+ARRAY_PREFIX = "array:"
+
+MAX_LOG_CHARS = 2_000_000
+MAX_TESTS = 50_000
+MAX_ARRAYS = 1_000
+MAX_ARRAY_BYTES = 1 << 30
+MAX_RESULT_BYTES = 64 << 20
+
+Commit = Annotated[str, StringConstraints(pattern=r"^([0-9a-f]{40}|[0-9a-f]{64})$")]
+Sha256 = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
+Slug = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_][A-Za-z0-9_.-]{0,127}$")]
+Variable = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
+Text = Annotated[str, StringConstraints(max_length=1_000)]
+Outcome = Literal["passed", "failed", "skipped"]
+Precision = Literal["fp64", "fp32", "fp16", "bf16"]
+
+
+class Message(BaseModel):
+    """Unknown fields are ignored, so that either side can add to what it reports."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+
+class Instruction(Message):
+    """Unknown fields are refused: a runner that ignored one would prove something other than what was asked."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
+class Tolerance(Instruction):
+    """An element holds when abs(actual - expected) <= atol + rtol * abs(expected)."""
+
+    rtol: float = Field(0, ge=0)
+    atol: float = Field(0, ge=0)
+
+
+class Parity(Instruction):
+    """What each NAME.actual.npy is compared with. For `arch` the arrays are handed over, for the service to compare."""
+
+    against: Literal["reference", "base", "arch"] = "reference"
+    dtype: Precision | None = None  # what the kernel computed in, where the files were saved as another type
+    tolerance: Tolerance | None = None  # default: by dtype
+
+
+class FieldCheck(Instruction):
+    """One test for each row and matching field. `field` is a dotted path whose parts may hold `*`."""
+
+    field: str
+    at_most: float | None = None
+    at_least: float | None = None
+    passes: tuple[str, ...] = ()  # globs on the value's text, in any case; given any, other values fail
+    fails: tuple[str, ...] = ()
+    skips: tuple[str, ...] = ()
+    optional: bool = False  # a row without the field yields no test, instead of a skipped one
+
+
+class Report(Instruction):
+    """A JSON or JSON Lines file in $GRADELINE_RESULTS whose fields are judged."""
+
+    file: Slug = "report.json"
+    rows: str = ""  # dotted path to the rows; default: the document itself
+    name: tuple[str, ...] = ("name",)  # the fields that name a row
+    checks: tuple[FieldCheck, ...] = Field(min_length=1)
+
+
+class Performance(Instruction):
+    """Figures to read from a JSON file in $GRADELINE_RESULTS, while base and head run in turn."""
+
+    file: Slug = "performance.json"
+    rows: str = ""
+    name: tuple[str, ...] = ("name",)
+    field: str
+    better: Literal["higher", "lower"]
+    rounds: int = Field(5, ge=2, le=50)  # pairs of runs, after one warm-up pair
+
+
+class DataFile(Instruction):
+    """Downloaded before the sandbox closes, and shown read-only as $GRADELINE_DATA/name."""
+
+    name: Slug
+    url: str
+    sha256: Sha256
+
+
+class RouteSpec(Instruction):
+    """All that decides a run's result, besides the tree, the arch and the host's environment."""
+
+    name: str
+    run: str
+    build: str | None = None  # runs first, and sees no GPU
+    timeout_seconds: float = Field(1800, gt=0)  # for each run
+    build_timeout_seconds: float = Field(3600, gt=0)
+    environment: Slug = DEFAULT_ENVIRONMENT
+    env: dict[Variable, str] = {}
+    result: Literal["junit", "exit"] | Report = "junit"  # arrays are read whichever it is
+    parity: Parity = Parity()
+    performance: Performance | None = None
+    reruns: int = Field(2, ge=0, le=10)  # of the head, at most, while something looks regressed
+    submodules: tuple[str, ...] = ("*",)  # globs on the paths of those to fetch
+    data: tuple[DataFile, ...] = ()
+    checksums: tuple[str, ...] = ()  # globs in the checkout: binaries and inputs to record
+
+
+class Device(Message):
+    index: int
+    vendor: Literal["amd", "nvidia"]
+    arch: Text  # gfx942, sm_90
+    name: Text
+    target_id: Text  # gfx942:sramecc+:xnack-
+    uid: Text  # stable on its host
+    partition: Text | None = None  # CPX/NPS4
+    nodes: tuple[Text, ...] = ()  # the device files that a job needs
+
+
+class Identity(Message):
+    """Where a result was measured. `host` must stay out of public text."""
+
+    host: Text
+    runner_version: Text
+    arch: Text
+    gpu: Text | None = None
+    target_id: Text | None = None
+    partition: Text | None = None
+    driver: Text | None = None
+    toolkit: Text | None = None  # ROCm 6.4.1, CUDA 13.0: as the job saw it
+    torch: Text | None = None  # with the ROCm or CUDA that it bundles
+    sandbox: Text
+    environment: Text
+    environment_digest: Text = ""  # changes with the host's definition of the environment
+    image: Text | None = None
+
+
+class CaseResult(Message):
+    id: Text
+    outcome: Outcome
+    message: Text = ""
+
+
+class WorstElement(Message):
+    index: tuple[int, ...]
+    actual: Text  # as text, since JSON has no NaN
+    expected: Text
+
+
+class Comparison(Message):
+    matches: bool
+    message: Text  # one sentence, with the worst element
+    tolerance: Tolerance = Tolerance()
+    elements: int = 0
+    mismatched: int = 0
+    max_abs_error: float | None = None  # over the elements that are finite in both
+    worst: WorstElement | None = None
+
+
+class ArrayResult(Message):
+    name: Text
+    outcome: Outcome  # by `Parity.against`; skipped when empty, or when there was nothing to compare it with
+    message: Text = ""
+    actual: Sha256 | None = None
+    expected: Sha256 | None = None
+    comparison: Comparison | None = None
+
+
+FaultKind = Literal[
+    "hang", "timeout", "out-of-memory", "memory-fault", "illegal-instruction", "wrong-arch", "no-device",
+    "hardware", "crash", "build-failed", "output-limit", "bad-results",
+]  # fmt: skip
+
+
+class Fault(Message):
+    kind: FaultKind
+    message: Text
+
+
+class Run(Message):
+    """One fresh process at one commit. Its text came from the pull request's code: scrubbed, but untrusted."""
+
+    commit: Commit
+    exit_status: int | None  # None: the command never started, or the runner stopped it
+    completed: bool  # False: it failed in a way that no failed test or array accounts for
+    seconds: float = 0
+    fault: Fault | None = None  # named only when something failed
+    tests: tuple[CaseResult, ...] = Field((), max_length=MAX_TESTS)  # `result: exit` gives one, named for the route
+    arrays: tuple[ArrayResult, ...] = Field((), max_length=MAX_ARRAYS)
+    checksums: dict[Text, Sha256] = {}
+
+    def outcomes(self) -> dict[str, Outcome]:
+        """Tests, arrays and the command itself under one set of ids, so that all are compared alike."""
+        found: dict[str, Outcome] = {test.id: test.outcome for test in self.tests}
+        found.update({ARRAY_PREFIX + array.name: array.outcome for array in self.arrays})
+        found[COMMAND] = "passed" if self.completed else "failed"
+        return found
+
+    def executed(self) -> bool:
+        """Whether any test or array was really checked. A run of which this is false proves nothing."""
+        return any(outcome != "skipped" for name, outcome in self.outcomes().items() if name != COMMAND)
+
+
+class KnownBase(Message):
+    """An earlier run of a tree with the base's inputs. A runner uses it if it was measured on a like machine."""
+
+    run: Run
+    identity: Identity
+
+
+class JobSpec(Instruction):
+    id: Slug
+    repository: str  # owner/name
+    pull_request: int | None = None
+    author: str = ""
+    fork: bool = False
+    clone_url: str = ""  # only to resolve relative submodule URLs; holds no credential
+    arch: Slug
+    head: Commit
+    base: Commit
+    route: RouteSpec
+    known_base: KnownBase | None = None
+
+
+class Measurement(Message):
+    """Head against base in each round. Above 1 the head is better, whichever way the figure points."""
+
+    name: Text
+    ratio: float  # the median
+    low: float
+    high: float
+    base: tuple[float, ...]  # absolute figures, which some projects may not publish
+    head: tuple[float, ...]
+
+
+Status = Literal[
+    "finished",  # the observations are there to be judged
+    "cancelled",
+    "declined",  # not run here (device taken, paused, the host's policy): queue it again, at no cost
+    "machine-fault",  # this host is at fault: queue it again, and blame nobody
+    "device-hung",  # the device was set aside: try once more at most
+    "unrunnable",  # its source, submodules or data cannot be had, which another try will not mend
+]
+
+
+class JobResult(Message):
+    job: Slug
+    status: Status
+    reason: Text = ""  # why, unless finished
+    identity: Identity
+    head: Run | None = None  # always there when finished
+    base: Run | None = None  # None when nothing had to be compared with it
+    base_reused: bool = False  # `base` is the job's `known_base`
+    reruns: tuple[Run, ...] = ()  # of the head; each lists only what failed in `head`
+    moved: dict[Text, Comparison] = {}  # by array name: expected arrays that differ from the base's
+    measurements: tuple[Measurement, ...] = ()
+    unmeasured: dict[Text, Text] = {}  # by name: why a figure has no ratio
+    device_seconds: float = 0  # what counts against a GPU budget
+    reproduce: str = ""  # a shell command, for a checkout of the head
+
+
+class RunnerAccount(Message):
+    protocol: int = PROTOCOL_VERSION
+    name: str
+    repositories: tuple[str, ...]
+
+
+class LeaseRequest(Message):
+    """A long poll for one job. A host keeps one open for each arch that it has."""
+
+    protocol: int = PROTOCOL_VERSION
+    runner_version: Text
+    arch: Slug
+    devices: tuple[Device, ...] = ()
+    environments: tuple[Slug, ...] = (DEFAULT_ENVIRONMENT,)
+    repositories: tuple[Text, ...] | None = None  # in lower case; None: all that the token allows
+    forks: bool = True
+    unavailable: Text = ""  # why it takes no job now: answer 204 at once, and show this to waiting jobs
+    wait_seconds: float = Field(20, ge=0, le=60)
+
+
+class Lease(Message):
+    id: Slug
+    job: JobSpec
+    heartbeat_seconds: float = Field(10, gt=0)
+
+
+class Heartbeat(Message):
+    phase: Text = ""  # "building the head"
+
+
+class HeartbeatReply(Message):
+    cancel: bool = False
+
+
+class LogChunk(Message):
+    offset: int = Field(ge=0)  # in characters, from the start of this lease's log
+    text: str = Field(max_length=MAX_LOG_CHARS)
