@@ -1,0 +1,1 @@
+"""The `gradeline` command. Each module holds one subcommand, and is imported only when that is run."""

@@ -1,0 +1,57 @@
+"""The two pattern languages of a checklist: globs for paths and RE2 for lines."""
+
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from typing import Annotated, Protocol, cast
+
+import re2
+from pydantic import AfterValidator
+from wcmatch import glob
+
+_GLOB_FLAGS = glob.GLOBSTAR | glob.BRACE | glob.DOTGLOB | glob.NEGATE | glob.NEGATEALL | glob.FORCEUNIX
+
+
+class Found(Protocol):
+    def span(self) -> tuple[int, int]: ...
+    def group(self, index: int | str = 0, /) -> str: ...
+
+
+class Pattern(Protocol):
+    def search(self, text: str | bytes) -> Found | None: ...
+    def fullmatch(self, text: str) -> Found | None: ...
+    def finditer(self, text: str) -> Iterator[Found]: ...
+
+
+@lru_cache(maxsize=8192)
+def compile_pattern(pattern: str) -> Pattern:
+    """Compile with RE2, whose time is linear whatever the pattern. Raises ValueError if it is malformed."""
+    options = re2.Options()
+    options.log_errors = False
+    try:
+        return cast(Pattern, re2.compile(pattern, options))
+    except re2.error as error:
+        reason = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else error.args[0]
+        raise ValueError(f"not an RE2 pattern ({reason}); RE2 has no lookaround and no backreferences") from None
+
+
+def any_pattern(patterns: tuple[str, ...]) -> Pattern:
+    """One pattern that matches wherever any of `patterns` does. There must be at least one."""
+    return compile_pattern("|".join(f"(?:{pattern})" for pattern in patterns))
+
+
+@lru_cache(maxsize=4096)
+def glob_matcher(globs: tuple[str, ...]) -> Callable[[str], bool]:
+    """A test for paths: `**` spans folders, `*` does not, a final `/` means all below, and `!` excludes."""
+    if not globs:
+        return lambda _path: False
+    whole = [f"{one}**" if one.endswith("/") else one for one in globs]
+    return glob.compile(whole, flags=_GLOB_FLAGS, limit=10_000).match
+
+
+def _checked_pattern(pattern: str) -> str:
+    compile_pattern(pattern)
+    return pattern
+
+
+PatternText = Annotated[str, AfterValidator(_checked_pattern)]
+"""A model field that holds a valid RE2 pattern."""

@@ -1,0 +1,94 @@
+"""A commit's files, read from git's object store with no checkout."""
+
+import re
+import subprocess
+import threading
+import weakref
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing
+from functools import cached_property
+from itertools import islice
+
+from graders.change.hunks import MAX_FILE_BYTES, looks_binary
+from graders.change.repository import Repository
+from graders.change.tree import Match
+
+_WORDS_PER_SEARCH = 500  # git's matcher slows sharply beyond this
+_LONGEST_LINE = 4000
+
+
+class GitTree:
+    """`within` confines reading and searching to one folder, for a mirror that holds only that folder's blobs."""
+
+    def __init__(self, repository: Repository, commit: str, within: str = "") -> None:
+        self._repository, self._commit = repository, commit
+        self._prefix = f"{within}/" if within else ""
+        self._lock = threading.Lock()
+
+    def entries(self) -> Mapping[str, str]:
+        return self._entries
+
+    def read(self, path: str) -> str | None:
+        content = self.read_bytes(path) if path.startswith(self._prefix) else None
+        return None if content is None or looks_binary(content) else content.decode("utf-8-sig", errors="replace")
+
+    def read_bytes(self, path: str) -> bytes | None:
+        """A file's content wherever it lies; None if it is absent or too large."""
+        if (blob := self._entries.get(path)) is None:
+            return None
+        with self._lock:
+            info = self._ask(f"info {blob}")
+            if len(info) != 3 or info[1] != b"blob" or int(info[2]) > MAX_FILE_BYTES:
+                return None
+            self._ask(f"contents {blob}")
+            assert self._reader.stdout
+            return self._reader.stdout.read(int(info[2]) + 1)[:-1]
+
+    def search(self, words: Iterable[str], *, limit: int = 200_000) -> list[Match]:
+        wanted = sorted({word for word in words if word and "\n" not in word and "\0" not in word})
+        found: set[Match] = set()
+        for start in range(0, len(wanted), _WORDS_PER_SEARCH):
+            found.update(islice(self._grep(wanted[start : start + _WORDS_PER_SEARCH]), limit - len(found)))
+        return sorted(found)
+
+    def _grep(self, words: list[str]) -> Iterator[Match]:
+        pattern = "|".join(re.sub(r"([][\\.^$|?*+(){}])", r"\\\1", word) for word in words)
+        # --text, because -I would let a .gitattributes file hide matches
+        options = ("--text", "-n", "-z", "-E", "--full-name", "--no-color", "--no-textconv", "-f", "-")
+        where = (self._commit, "--", f":(top,literal){self._prefix}")
+        with closing(self._repository.stream("grep", *options, *where, stdin=pattern.encode(), ok=(0, 1))) as rows:
+            for row in rows:
+                parts = row.split(b"\0")
+                if len(parts) == 3 and len(row) < _LONGEST_LINE and parts[1].isdigit():
+                    path = parts[0][len(self._commit) + 1 :].decode(errors="replace")
+                    yield Match(path, int(parts[1]), parts[2].decode(errors="replace").rstrip("\r\n"))
+
+    @cached_property
+    def _entries(self) -> dict[str, str]:
+        listing = self._repository.run("ls-tree", "-r", "-z", "--full-tree", self._commit).decode(errors="replace")
+        rows = (row.split("\t", 1) for row in listing.split("\0") if row)
+        return {path: facts.rpartition(" ")[2] for facts, path in rows}
+
+    @cached_property
+    def _reader(self) -> "subprocess.Popen[bytes]":
+        """One long-lived git, since rules read hundreds of files. It ends with this object."""
+        process = subprocess.Popen(
+            self._repository.command("cat-file", "--batch-command"),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=self._repository.environment(),
+        )
+        weakref.finalize(self, _stop, process)
+        return process
+
+    def _ask(self, request: str) -> list[bytes]:
+        assert self._reader.stdin and self._reader.stdout
+        self._reader.stdin.write(f"{request}\n".encode())
+        self._reader.stdin.flush()
+        return self._reader.stdout.readline().split()
+
+
+def _stop(process: "subprocess.Popen[bytes]") -> None:
+    process.kill()
+    process.communicate()

@@ -1,0 +1,21 @@
+"""Read-only access to all the files of one commit."""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple, Protocol
+
+
+class Match(NamedTuple):
+    path: str
+    line: int
+    text: str
+
+
+class Tree(Protocol):
+    def entries(self) -> Mapping[str, str]:
+        """Every file, link and submodule, with the id of its content."""
+
+    def read(self, path: str) -> str | None:
+        """A file's text; None if it is absent, binary or too large. Lines end at "\\n" alone, as in git."""
+
+    def search(self, words: Iterable[str], *, limit: int = 200_000) -> list[Match]:
+        """The lines that hold any of the literal, case-sensitive `words`. One call scans the whole tree."""

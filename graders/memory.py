@@ -1,0 +1,36 @@
+"""What a review keeps so that the next one can tell what changed, with no access to the old commits."""
+
+from checklist.model import PullField
+from graders.value import Value
+from graders.verdicts import Judgement
+
+
+class FileMemory(Value):
+    """A file's added and removed lines, as digests."""
+
+    path: str
+    base_path: str
+    identity: str
+    """A digest of the whole of the file's change."""
+    runs: str = ""
+    """Where the lines are: `R12+3` is three added lines from line 12, `L4+1` one removed line."""
+    digests: str = ""
+    """Base64 of four bytes for each line."""
+
+
+class ModelMemory(Value):
+    """The model's own answer on an item, apart from what its rule or route said."""
+
+    question: str
+    """A digest of the item's text and the model's name."""
+    evidence: str
+    """A digest of the lines in the item's scope and the fields that it reads."""
+    answers: tuple[str, ...] = ()
+    """The comments on this item that the model has seen."""
+    judgement: Judgement
+
+
+class Memory(Value):
+    files: tuple[FileMemory, ...] = ()
+    fields: dict[PullField, str] = {}
+    model: dict[str, ModelMemory] = {}

@@ -1,0 +1,25 @@
+"""Which model grades, and how much it may spend."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class ModelSetup:
+    name: str
+    """`provider:name`."""
+    fallback: str | None = None
+    token_cap: int | None = None
+    """For this review. What the cap leaves is UNGRADED."""
+    withheld: str | None = None
+    """Why no call may be made now, as for a draft. Verdicts are still carried over."""
+    parallel: int = 4
+    timeout: float = 180
+    prompt_characters: int = 160_000
+    """The most diff that one call is given; more is split over several calls."""
+    overtaken: Callable[[], bool] = lambda: False
+    """Asked before each call, so that a review whose result nobody wants stops spending."""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (self.name, self.fallback) if self.fallback else (self.name,)
