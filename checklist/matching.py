@@ -1,12 +1,16 @@
 """The two pattern languages of a checklist: globs for paths and RE2 for lines."""
 
+import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Annotated, Protocol, cast
 
+import bracex
 import re2
 from pydantic import AfterValidator
 from wcmatch import glob
+
+from checklist.limits import MAX_GLOBS, MAX_PATTERN_LENGTH
 
 _GLOB_FLAGS = glob.GLOBSTAR | glob.BRACE | glob.DOTGLOB | glob.NEGATE | glob.NEGATEALL | glob.FORCEUNIX
 
@@ -44,14 +48,44 @@ def glob_matcher(globs: tuple[str, ...]) -> Callable[[str], bool]:
     """A test for paths: `**` spans folders, `*` does not, a final `/` means all below, and `!` excludes."""
     if not globs:
         return lambda _path: False
-    whole = [f"{one}**" if one.endswith("/") else one for one in globs]
+    rooted = (re.sub(r"^(!?)(\.?/)+", r"\1", one) for one in globs)
+    whole = [f"{one}**" if one.endswith("/") or not one else one for one in rooted]
     return glob.compile(whole, flags=_GLOB_FLAGS, limit=10_000).match
 
 
 def _checked_pattern(pattern: str) -> str:
+    if len(pattern) > MAX_PATTERN_LENGTH:
+        raise ValueError(f"a pattern may have {MAX_PATTERN_LENGTH:,} characters at most")
     compile_pattern(pattern)
     return pattern
 
 
+def _checked_globs(globs: tuple[str, ...]) -> tuple[str, ...]:
+    left = MAX_GLOBS
+    for one in globs:
+        left -= _expansions(one)
+        if left < 0:
+            raise ValueError(f"these globs expand to more than {MAX_GLOBS:,}, which is the limit; use fewer braces")
+    return globs
+
+
+@lru_cache(maxsize=8192)
+def _expansions(one: str) -> int:
+    """How many globs the braces in one stand for, counting no further than the limit."""
+    if not one.strip("! ") or len(one) > MAX_PATTERN_LENGTH:
+        raise ValueError(f"a glob must have between 1 and {MAX_PATTERN_LENGTH:,} characters")
+    if re.search(r"\\[\w*]", one):
+        raise ValueError(f"`{one}` has a backslash; globs separate folders with `/` on every system")
+    if ".." in one.lstrip("!").split("/"):
+        raise ValueError(f"`{one}` leads outside `root`, where no glob can match")
+    try:
+        return sum(1 for _ in bracex.iexpand(one, keep_escapes=True, limit=MAX_GLOBS)) if "{" in one else 1
+    except (bracex.ExpansionLimitException, RecursionError):
+        return MAX_GLOBS + 1
+
+
 PatternText = Annotated[str, AfterValidator(_checked_pattern)]
 """A model field that holds a valid RE2 pattern."""
+
+Globs = Annotated[tuple[str, ...], AfterValidator(_checked_globs)]
+"""A model field that holds globs which `glob_matcher` is sure to take."""

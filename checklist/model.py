@@ -7,10 +7,11 @@ from typing import Any, Literal
 from pydantic import Field
 
 from checklist.base import Strict
-from checklist.matching import PatternText
+from checklist.matching import Globs, PatternText
 from checklist.route import Route
 
 ITEM_ID = r"[A-Z]+\.[0-9]+"
+NO_ROUTE = "none"
 
 PullField = Literal["title", "body", "branch", "base", "commits", "comments", "checks"]
 FileStatus = Literal["added", "modified", "deleted", "renamed"]
@@ -34,7 +35,7 @@ class Severity(StrEnum):
 class Clause(Strict):
     """One way for an item to be in scope. Every key that is set must match; within a key, any entry."""
 
-    paths: tuple[str, ...] = Field((), description="Globs, relative to `root`; `!` excludes.")
+    paths: Globs = Field((), description="Globs, relative to `root`; `!` excludes.")
     status: tuple[FileStatus, ...] = Field((), description="What happened to the file.")
     changed: tuple[PatternText, ...] = Field((), description="RE2 patterns on added or removed lines.")
     added: tuple[PatternText, ...] = Field((), description="RE2 patterns on added lines.")
@@ -81,8 +82,8 @@ class Checklist(Strict):
     twins: tuple[tuple[str, ...], ...] = Field(
         (), description="Groups of folders whose files of the same stem mirror each other; the model sees both."
     )
-    set_aside: tuple[str, ...] = Field((), description="Globs of further generated or vendored files.")
-    labels: dict[str, tuple[str, ...]] = Field({}, description="A label, and the globs that earn it.")
+    set_aside: Globs = Field((), description="Globs of further generated or vendored files.")
+    labels: dict[str, Globs] = Field({}, description="A label, and the globs that earn it.")
     outcome_labels: dict[Literal["PASS", "FAIL", "INCOMPLETE"], str] = {}
 
     def items(self) -> Iterator[Item]:
