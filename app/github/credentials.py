@@ -1,0 +1,67 @@
+"""The three ways to prove who we are: a plain token, an App's JWT, and an installation's short-lived token."""
+
+import threading
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from githubkit.auth.app import AppAuth
+from jwt import PyJWTError
+
+from app.github.connection import Connection
+from app.github.errors import Refused
+from app.github.session import Session
+
+_RENEW_AHEAD = 300
+"""Seconds. A git fetch keeps using the token that it started with."""
+_USUAL_LIFE = 3600
+
+
+@dataclass(frozen=True)
+class PlainToken:
+    value: str | None = field(repr=False)
+
+    def token(self) -> str | None:
+        return self.value
+
+    def expire(self, token: str | None) -> bool:
+        return False
+
+
+class AppKey:
+    def __init__(self, connection: Connection, app_id: str, private_key: str) -> None:
+        self._signer = AppAuth(connection, app_id, private_key)
+        self._lock = threading.Lock()
+
+    def token(self) -> str:
+        try:
+            with self._lock:
+                return self._signer.get_jwt()
+        except (PyJWTError, ValueError, TypeError):
+            raise Refused("The App's private key cannot be read. Use the .pem file from the App's page.") from None
+
+    def expire(self, token: str | None) -> bool:
+        return False
+
+
+class InstallationToken:
+    def __init__(self, app: Session, installation: int) -> None:
+        self._app, self._installation = app, installation
+        self._lock = threading.Lock()
+        self._token: str | None = None
+        self._good_until = 0.0
+
+    def token(self) -> str | None:
+        with self._lock:
+            now = self._app.clock.now()
+            if now >= self._good_until:
+                answer = self._app.set("POST", f"/app/installations/{self._installation}/access_tokens", {})
+                expiry = answer.get("expires_at")
+                expires = datetime.fromisoformat(expiry).timestamp() if expiry else now + _USUAL_LIFE
+                self._token, self._good_until = answer["token"], expires - _RENEW_AHEAD
+            return self._token
+
+    def expire(self, token: str | None) -> bool:
+        with self._lock:
+            if token == self._token:  # else another thread has renewed it already
+                self._good_until = 0
+        return True

@@ -1,0 +1,127 @@
+"""Requests under one identity: retries where a repeat is harmless, paging, GraphQL, and errors by kind."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, Protocol, TypeVar
+
+import httpx
+from tenacity import Retrying, retry_if_exception, stop_after_attempt, wait_exponential_jitter
+
+from app.github.connection import PAGE, Connection
+from app.github.errors import GitHubError, Invalid, NotFound, Refused, Unavailable
+from app.github.limits import Allowance, Clock, is_rate_limit
+from app.github.values import Json
+
+T = TypeVar("T")
+ATTEMPTS = 4
+_REFUSALS = {404: NotFound, 422: Invalid}
+
+
+class Credentials(Protocol):
+    def token(self) -> str | None: ...
+
+    def expire(self, token: str | None) -> bool:
+        """GitHub turned the token down. Whether another can be had."""
+
+
+@dataclass(frozen=True)
+class Session:
+    connection: Connection
+    credentials: Credentials
+    allowance: Allowance
+    clock: Clock
+    patience: float
+    graphql_url: str
+
+    def get(self, path: str, **params: Any) -> Any:
+        return self.repeat(lambda: _json(self._send("GET", path, params)))
+
+    def download(self, path: str) -> bytes:
+        return self.repeat(lambda: self._send("GET", path).content)
+
+    def pages(self, path: str, within: str | None = None, **params: Any) -> Iterator[Json]:
+        """A list's entries, fetched as they are asked for. `within` names the key of a wrapped list."""
+        query: Mapping[str, Any] | None = {"per_page": PAGE, **params}
+        while query is not None:
+            entries, query = self._page(path, within, query)
+            yield from entries
+
+    def create(self, path: str, body: Json) -> Any:
+        """Sent once. After any failure the caller must look whether it was stored before sending it again."""
+        return _json(self._send("POST", path, body=body, write=True))
+
+    def set(self, method: str, path: str, body: Json | None = None) -> Any:
+        """A write that does no harm when repeated."""
+        return self.repeat(lambda: _json(self._send(method, path, body=body, write=True)))
+
+    def graphql(self, query: str, **variables: Any) -> Json:
+        """Only for queries, and for mutations that do no harm when repeated."""
+        return self.repeat(lambda: self._graphql(query, variables))
+
+    def repeat(self, attempt: Callable[[], T]) -> T:
+        """Try again after a passing fault. The wait for a rate limit happens before the next request."""
+        return Retrying(
+            retry=retry_if_exception(lambda one: isinstance(one, Unavailable) and one.retry_after <= self.patience),
+            stop=stop_after_attempt(ATTEMPTS),
+            wait=wait_exponential_jitter(0.2, jitter=0.2),
+            sleep=self.clock.sleep,
+            reraise=True,
+        )(attempt)
+
+    def _page(self, path: str, within: str | None, query: Mapping[str, Any]) -> tuple[list[Json], Json | None]:
+        """Only the query is taken from the link to the next page, so the token never goes where a link points."""
+        response = self.repeat(lambda: self._send("GET", path, query))
+        data = _json(response)
+        entries = data.get(within) if within and isinstance(data, dict) else data
+        if not isinstance(entries, list):
+            raise Refused(f"GitHub's answer to GET {path} is not a list. Check GRADELINE_GITHUB_API_URL.")
+        following = response.links.get("next")
+        return entries, dict(httpx.URL(following["url"]).params) if following and entries else None
+
+    def _graphql(self, query: str, variables: Json) -> Json:
+        response = self._send("POST", self.graphql_url, body={"query": query, "variables": variables})
+        answer = _json(response)
+        errors = answer.get("errors") or []
+        if any(error.get("type") in ("RATE_LIMIT", "RATE_LIMITED") for error in errors):
+            raise self.allowance.hit(response)
+        if errors or not isinstance(answer.get("data"), dict):
+            raise Refused(f"GitHub's GraphQL refused: {errors[0].get('message') if errors else 'no data'}")
+        data: Json = answer["data"]
+        return data
+
+    def _send(
+        self, method: str, path: str, params: Mapping[str, Any] = {}, body: Json | None = None, *, write: bool = False
+    ) -> httpx.Response:
+        self.allowance.wait(write=write)
+        token = self.credentials.token()
+        response = self.connection.send(method, path, params, body, token)
+        if response.status_code == 401 and self.credentials.expire(token):
+            response = self.connection.send(method, path, params, body, self.credentials.token())
+        if is_rate_limit(response):
+            raise self.allowance.hit(response)
+        if response.is_error:
+            raise _failure(f"{method} {path}", response)
+        return response
+
+
+def _json(response: httpx.Response) -> Any:
+    try:
+        return response.json() if response.content else {}
+    except ValueError:
+        raise Unavailable(f"{response.url} did not answer with JSON. Check GRADELINE_GITHUB_API_URL.") from None
+
+
+def _failure(request: str, response: httpx.Response) -> GitHubError:
+    status = response.status_code
+    try:
+        answer = response.json()
+        said = f"{answer.get('message', '')} {answer.get('errors') or ''}".strip()[:300]
+    except (ValueError, AttributeError):
+        said = response.reason_phrase
+    message = f"GitHub answered {request} with {status}: {said.rstrip('.')}."
+    if status == 401:
+        message += " Check the token, or the App's id and private key."
+    elif status == 403 and (needed := response.headers.get("x-accepted-github-permissions")):
+        message += f" Grant the permission {needed}."
+    passing = status == 408 or (status >= 500 and status != 501)
+    return (Unavailable if passing else _REFUSALS.get(status, Refused))(message, status=status)
