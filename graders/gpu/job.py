@@ -7,19 +7,42 @@ from graders.value import Value
 JobState = Literal["awaiting-approval", "queued", "running", "passed", "failed", "blocked", "cancelled", "error"]
 
 
+class Ratio(Value):
+    """Head against base, where above 1 is better. Absolute figures stay on the service."""
+
+    name: str
+    ratio: float
+    low: float
+    high: float
+    floor: float
+    admitted: bool = False
+    """The whole spread clears the floor and the job passed. Otherwise it is a measurement, and supports no claim."""
+
+
 class Job(Value):
     id: str
+    """A digest of all that the result depends on, so the same id means the same evidence."""
     route: str
     arch: str
     state: JobState
+    """`blocked`: it cannot run, or it ran and proved nothing. `error`: the fault is not the change's."""
     regressed: tuple[str, ...] = ()
     preexisting: tuple[str, ...] = ()
     fixed: tuple[str, ...] = ()
     flaky: tuple[str, ...] = ()
     skipped: tuple[str, ...] = ()
+    vanished: tuple[str, ...] = ()
+    """Passed at the base, and absent or skipped at the head."""
+    measured: tuple[Ratio, ...] = ()
     identity: dict[str, Any] = {}
     note: str = ""
     """One line for the report: the result, or the job's place in the queue and why it waits."""
     reproduce: str = ""
     holds_check: bool = False
     """The check run stays in progress for this job."""
+    shadow: bool = False
+    """Only shadow items ask for it, so it is not posted."""
+
+    @property
+    def decided(self) -> bool:
+        return self.state in ("passed", "failed")

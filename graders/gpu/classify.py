@@ -1,0 +1,69 @@
+"""Sort a finished job's tests by what the change did to them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from gpu_runner.protocol import ARRAY_PREFIX, COMMAND, Comparison, JobResult, Outcome, Run
+from graders.gpu.source import Crossing
+
+
+@dataclass(frozen=True)
+class Classes:
+    passed: list[str]
+    regressed: list[str]
+    preexisting: list[str]
+    fixed: list[str]
+    flaky: list[str]
+    skipped: list[str]
+    vanished: list[str]
+    """Passed at the base; absent or skipped at the head."""
+    turned_flaky: list[str]
+    """Flaky, and not known to have failed before."""
+    unattributed: list[str]
+    """Fails at the head, and the base broke off before it could tell."""
+
+
+def classify(result: JobResult, head_run: Run, crossing: Crossing | None) -> Classes:
+    head = _outcomes(head_run, crossing.head if crossing else {})
+    base = _outcomes(result.base, crossing.base if crossing else {}) if result.base else {}
+    reruns = [run.outcomes() for run in result.reruns]
+    failed = [name for name, outcome in head.items() if outcome == "failed"]
+    flaky = [name for name in failed if any(run.get(name) == "passed" for run in reruns)]
+    steady = sorted(set(failed).difference(flaky), key=lambda name: (name == COMMAND, name))
+    # A failing test that a complete base does not have, or skips, is the change's own.
+    unknown = "passed" if base.get(COMMAND) == "passed" else None
+    before = {name: base[name] if base.get(name, "skipped") != "skipped" else unknown for name in steady}
+    passed = [name for name, outcome in head.items() if outcome == "passed" and name != COMMAND]
+    # After a crash, what is missing says no more than the crash does.
+    absent = "skipped" if head_run.completed else None
+    return Classes(
+        passed=passed,
+        regressed=[name for name in steady if before[name] == "passed"],
+        preexisting=[name for name in steady if before[name] == "failed"],
+        fixed=[name for name, outcome in head.items() if outcome == "passed" and base.get(name) == "failed"],
+        flaky=flaky,
+        skipped=[name for name, outcome in head.items() if outcome == "skipped"],
+        vanished=[name for name, was in base.items() if was == "passed" and head.get(name, absent) == "skipped"],
+        turned_flaky=[name for name in flaky if base.get(name) != "failed"],
+        unattributed=[name for name in steady if before[name] is None],
+    )
+
+
+def messages(run: Run, crossing: Crossing | None) -> dict[str, str]:
+    """What each test, array and the command itself said, by id."""
+    said = {test.id: test.message for test in run.tests}
+    for array in run.arrays:
+        said[ARRAY_PREFIX + array.name] = array.comparison.message if array.comparison else array.message
+        across = crossing.head.get(array.name) if crossing else None
+        if crossing and across and not across.matches:
+            said[ARRAY_PREFIX + array.name] = f"against {crossing.arch}, {across.message}"
+    said[COMMAND] = run.fault.message if run.fault else f"it exited with status {run.exit_status}"
+    return said
+
+
+def _outcomes(run: Run, across: Mapping[str, Comparison]) -> dict[str, Outcome]:
+    outcomes = run.outcomes()
+    for name, comparison in across.items():
+        if outcomes.get(ARRAY_PREFIX + name) != "failed":
+            outcomes[ARRAY_PREFIX + name] = "passed" if comparison.matches else "failed"
+    return outcomes

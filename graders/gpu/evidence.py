@@ -1,0 +1,99 @@
+"""Grade the items that name a route, from what runners have measured so far."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from graders.gpu.job import Job
+from graders.gpu.plan import Plan, Step, plan_for
+from graders.gpu.source import JobSource
+from graders.gpu.steps import Standing, Stepper
+from graders.task import Task
+from graders.verdicts import Defect, Judgement, failed, needs_info, passed, ungraded
+
+__all__ = ["JobSource", "RouteEvidence", "grade_routes"]
+
+
+@dataclass(frozen=True)
+class RouteEvidence:
+    judgements: dict[str, Judgement] = field(default_factory=dict)
+    jobs: tuple[Job, ...] = ()
+    claimable: set[str] = field(default_factory=set)
+    """Undecided items that need no device and have no runner: a model may grade what the description claims."""
+
+
+def grade_routes(tasks: Sequence[Task], source: JobSource | None, previous: Sequence[Job] = ()) -> RouteEvidence:
+    """Start what `tasks` need, and cancel what they do not. A job of `previous` stands while its inputs do."""
+    evidence = _gather(tasks, source, previous) if tasks else RouteEvidence()
+    if source:
+        source.settle(evidence.jobs)
+    return evidence
+
+
+def _gather(tasks: Sequence[Task], source: JobSource | None, previous: Sequence[Job]) -> RouteEvidence:
+    plans = {task: plan_for(task) for task in tasks}
+    standings = Stepper(list(plans.values()), tasks[0].change, tasks[0].checklist, source).run(previous)
+    posted = {step for task, plan in plans.items() if not task.item.shadow for step in plan.steps}
+    jobs = tuple(
+        one.job.but(shadow=step not in posted, holds_check=one.job.holds_check and step in posted)
+        for step, one in standings.items()
+    )
+    own = {task: {step: standings[step] for step in plan.steps} for task, plan in plans.items()}
+    return RouteEvidence(
+        judgements={task.item.id: _judgement(task, plan, own[task]) for task, plan in plans.items()},
+        jobs=jobs,
+        claimable={task.item.id for task, plan in plans.items() if _claimable(plan, own[task])},
+    )
+
+
+def _judgement(task: Task, plan: Plan, standings: Mapping[Step, Standing]) -> Judgement:
+    unproven = {step: one for step, one in standings.items() if one.job.state != "passed"}
+    lacks_device = (plan.needs_device and bool(plan.gap)) or any(step.on_device for step in unproven)
+    if broken := [_defect(task, step, one.job) for step, one in unproven.items() if one.job.state == "failed"]:
+        judgement, lacks_device = failed("gpu", *broken), False
+    elif any(one.under_way for one in unproven.values()):
+        judgement = ungraded("gpu", "running", _account(unproven, plan.gap))
+    elif unproven or plan.gap:
+        evidence = _account(unproven, plan.gap) + _advice(unproven)
+        judgement = needs_info("gpu", "no-evidence", evidence, task.scope_citation())
+    else:
+        judgement = passed("gpu", _account(standings, ""), task.scope_citation())
+    return judgement.but(
+        lacks_device=lacks_device,
+        jobs=tuple(one.job.id for one in standings.values()),
+        carried=bool(standings) and all(one.carried for one in standings.values()),
+    )
+
+
+def _defect(task: Task, step: Step, job: Job) -> Defect:
+    return Defect(
+        message=f"{step} regressed. {job.note}",
+        citation=task.scope_citation(),
+        fix=task.item.fix or f"Reproduce it with `gradeline review --gpu local` on {_machine(step)}.",
+        subject=f"{step.route} on {step.arch}",
+        regression=True,
+    )
+
+
+def _account(standings: Mapping[Step, Standing], gap: str) -> str:
+    sentences = [
+        f"{step}{f' (job {one.job.id})' if one.ran else ''}: {one.job.note}" for step, one in standings.items()
+    ]
+    return " ".join([*sentences, gap]).strip()
+
+
+def _advice(unproven: Mapping[Step, Standing]) -> str:
+    """How to get the first missing result without a runner."""
+    for step, one in unproven.items():
+        if one.unserved and one.job.reproduce:
+            by_hand = "the command in its job" if "\n" in one.job.reproduce else f"`{one.job.reproduce}`"
+            return f" On {_machine(step)}, run `gradeline review --gpu local`, or by hand {by_hand}."
+    return ""
+
+
+def _machine(step: Step) -> str:
+    return f"a {step.arch} machine" if step.on_device else "any machine"
+
+
+def _claimable(plan: Plan, standings: Mapping[Step, Standing]) -> bool:
+    unproven = [one for one in standings.values() if one.job.state != "passed"]
+    return not plan.needs_device and bool(unproven or plan.gap) and all(one.unserved for one in unproven)

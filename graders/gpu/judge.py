@@ -1,0 +1,173 @@
+"""Turn what a runner observed into a job's state: only what the change broke fails it, and only proof passes it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from gpu_runner.protocol import COMMAND, JobResult, Run
+from graders.gpu.classify import Classes, classify, messages
+from graders.gpu.job import Job, JobState, Ratio
+from graders.gpu.source import Crossing, JobRequest
+from graders.gpu.wording import some
+
+_DETAILED = 3
+_LISTED = 500  # ids kept in each of a job's lists; the note has the true counts
+_MACHINE_FAULTS = ("no-device", "hardware")
+_FAULT_NAMES = {
+    "hang": "GPU hang",
+    "timeout": "Timed out",
+    "out-of-memory": "Out of memory",
+    "memory-fault": "Memory fault",
+    "illegal-instruction": "Illegal instruction",
+    "wrong-arch": "Built for the wrong arch",
+    "no-device": "No device",
+    "hardware": "Hardware error",
+    "crash": "Crash",
+    "build-failed": "The build failed",
+    "output-limit": "Too much output",
+    "bad-results": "Unreadable results",
+}
+
+
+def judge(request: JobRequest, result: JobResult, crossing: Crossing | None, floor: float | None) -> Job:
+    """The text in the job is the pull request's own, and still has to be redacted."""
+    job = Job(
+        id=request.id,
+        route=request.spec.name,
+        arch=request.arch,
+        state="error",
+        identity=_identity(request, result),
+        reproduce=result.reproduce,
+    )
+    head = result.head
+    if result.identity.arch != request.arch:
+        return job.but(note=f"It ran on {result.identity.arch}, which is no evidence for {request.arch}.")
+    if head is None:
+        return job.but(note="The runner reported no run of the change.")
+    if head.fault and head.fault.kind in _MACHINE_FAULTS:
+        return job.but(note=f"The machine is at fault, not the change. {_fault(head)}")
+    classes = classify(result, head, crossing)
+    ratios = _ratios(result, floor)
+    slower = [ratio for ratio in ratios if ratio.high < ratio.floor]
+    doubts = [*_test_doubts(result, head, classes), *_array_doubts(request, head, crossing)]
+    doubts += _performance_doubts(result, ratios) if floor is not None else ()
+    state: JobState = "failed" if classes.regressed or slower else "blocked" if doubts else "passed"
+    findings = _regressions(head, classes, crossing, slower) if state == "failed" else doubts
+    return job.but(
+        state=state,
+        note=" ".join([*findings, _tally(classes), *_measured(ratios, state)]),
+        regressed=(classes.regressed + [f"measure:{ratio.name}" for ratio in slower])[:_LISTED],
+        preexisting=classes.preexisting[:_LISTED],
+        fixed=classes.fixed[:_LISTED],
+        flaky=classes.flaky[:_LISTED],
+        skipped=classes.skipped[:_LISTED],
+        vanished=classes.vanished[:_LISTED],
+        measured=[ratio.but(admitted=state == "passed") for ratio in ratios[:_LISTED]],
+    )
+
+
+def _regressions(head: Run, classes: Classes, crossing: Crossing | None, slower: list[Ratio]) -> Iterator[str]:
+    if head.fault and classes.regressed:
+        yield _fault(head)
+    said = messages(head, crossing)
+    for name in classes.regressed[:_DETAILED]:
+        if name != COMMAND:
+            yield _sentence(f"`{name}` regressed", said.get(name, ""))
+        elif not head.fault:
+            yield _sentence("The command fails, and does not at the base", said[name])
+    for ratio in slower[:_DETAILED]:
+        yield f"{_spread(ratio)} is below the floor of {ratio.floor:g}."
+
+
+def _test_doubts(result: JobResult, head: Run, classes: Classes) -> Iterator[str]:
+    if not head.completed and COMMAND not in classes.flaky:
+        yield f"The command fails{' at the base too' if COMMAND in classes.preexisting else ''}, so nothing is proved."
+        yield _fault(head) if head.fault else _sentence("At the head", messages(head, None)[COMMAND])
+    elif not classes.passed and not classes.flaky:
+        failing = classes.preexisting or classes.unattributed
+        yield "No test passed, so nothing is proved." if failing else "Nothing was executed, and skipped is not passed."
+    elif not classes.passed or not head.completed:
+        yield "No run of it both completed and passed a test at the first try."
+    if classes.vanished:
+        yield f"Passed at the base, and skipped or gone now: {some(classes.vanished)}."
+    if classes.turned_flaky:
+        yield f"Failed, then passed when run again: {some(classes.turned_flaky)}."
+    if unattributed := [name for name in classes.unattributed if name != COMMAND]:
+        yield f"Failing, with no result at the base to compare: {some(unattributed)}."
+    for name, comparison in list(result.moved.items())[:_DETAILED]:
+        yield _sentence(f"The change moves the expected array `{name}`", comparison.message)
+
+
+def _array_doubts(request: JobRequest, head: Run, crossing: Crossing | None) -> Iterator[str]:
+    if not request.peer:
+        return
+    if crossing is None:
+        yield "Its arrays await a result from the other arch."
+    elif lonely := [array.name for array in head.arrays if array.name not in crossing.head]:
+        yield f"Nothing from {crossing.arch} to compare with: {some(lonely)}."
+    elif not crossing.head:
+        yield f"It left no array to compare with {crossing.arch}."
+
+
+def _performance_doubts(result: JobResult, ratios: list[Ratio]) -> Iterator[str]:
+    for name, why in list(result.unmeasured.items())[:_DETAILED]:
+        yield _sentence(f"`{name}` was not measured", why)
+    if not (ratios or result.unmeasured):
+        yield "No figure was measured."
+    for ratio in [ratio for ratio in ratios if ratio.low < ratio.floor <= ratio.high][:_DETAILED]:
+        yield f"{_spread(ratio)} is too noisy to place against the floor of {ratio.floor:g}."
+
+
+def _ratios(result: JobResult, floor: float | None) -> list[Ratio]:
+    """Worst first."""
+    if floor is None:
+        return []
+    measurements = sorted(result.measurements, key=lambda one: one.ratio)
+    return [Ratio(name=one.name, ratio=one.ratio, low=one.low, high=one.high, floor=floor) for one in measurements]
+
+
+def _measured(ratios: list[Ratio], state: JobState) -> Iterator[str]:
+    if ratios and state == "passed":
+        yield f"Admitted against the floor of {ratios[0].floor:g}: {'; '.join(map(_spread, ratios[:_DETAILED]))}."
+    elif clear := [ratio for ratio in ratios if ratio.low >= ratio.floor]:
+        yield f"Measured, not admitted: {'; '.join(map(_spread, clear[:_DETAILED]))}."
+
+
+def _spread(ratio: Ratio) -> str:
+    return f"`{ratio.name}` at {ratio.ratio:.3f}x the base ({ratio.low:.3f} to {ratio.high:.3f})"
+
+
+def _tally(classes: Classes) -> str:
+    counts = {
+        "regressed": classes.regressed,
+        "pre-existing": classes.preexisting,
+        "fixed": classes.fixed,
+        "flaky": classes.flaky,
+        "skipped": classes.skipped,
+    }
+    rest = "".join(f", {len(names)} {label}" for label, names in counts.items() if names)
+    return f"{len(classes.passed)} passed{rest}."
+
+
+def _fault(run: Run) -> str:
+    assert run.fault
+    return _sentence(_FAULT_NAMES[run.fault.kind], run.fault.message)
+
+
+def _sentence(subject: str, detail: str) -> str:
+    detail = " ".join(detail.split()).rstrip(".")
+    return f"{subject}: {detail}." if detail else f"{subject}."
+
+
+def _identity(request: JobRequest, result: JobResult) -> dict[str, Any]:
+    """All that is needed to trust or repeat the result. The host's name stays on the service."""
+    spec = request.spec
+    facts = result.identity.model_dump(exclude={"host"}) | {
+        "head": result.head.commit if result.head else None,
+        "base": result.base.commit if result.base else None,
+        "base_reused": result.base_reused,
+        "build": spec.build,
+        "run": spec.run,
+        "config": spec.model_dump(mode="json", exclude={"name", "run", "build", "environment"}, exclude_defaults=True),
+        "checksums": dict(list(result.head.checksums.items())[:_LISTED]) if result.head else None,
+    }
+    return {name: value for name, value in facts.items() if value}

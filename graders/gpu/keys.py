@@ -1,0 +1,85 @@
+"""Turn a step into a request whose id changes only when its result could."""
+
+import hashlib
+import json
+import shlex
+from collections.abc import Callable
+
+from checklist.matching import glob_matcher
+from checklist.model import Checklist
+from checklist.route import Route, seconds
+from gpu_runner.protocol import DEFAULT_ENVIRONMENT, RouteSpec
+from graders.change import Change, Tree
+from graders.gpu.plan import Step
+from graders.gpu.source import JobRequest
+
+_ID_LENGTH = 20
+_SENT_AS_WRITTEN = {"env", "result", "parity", "performance", "reruns", "submodules", "data", "checksums"}
+
+
+def route_spec(name: str, route: Route, root: str) -> RouteSpec:
+    """The part of a route that a runner acts on."""
+    enter = f"cd {shlex.quote(root)} || exit 1\n" if route.from_root and root else ""
+    return RouteSpec(
+        name=name,
+        run=enter + route.run.strip(),
+        build=enter + route.build.strip() if route.build else None,
+        timeout_seconds=seconds(route.timeout),
+        build_timeout_seconds=seconds(route.build_timeout),
+        environment=route.environment or DEFAULT_ENVIRONMENT,
+        **route.model_dump(include=_SENT_AS_WRITTEN, exclude={"performance": {"floor"}}),
+    )
+
+
+class Requests:
+    """The requests of one change. Each set of inputs is hashed once, however many routes share it."""
+
+    def __init__(self, change: Change, checklist: Checklist) -> None:
+        self._change, self._checklist = change, checklist
+        self._digests: dict[tuple[str, ...], tuple[str, str]] = {}
+
+    def for_step(self, step: Step) -> JobRequest:
+        route = self._checklist.routes[step.route]
+        spec = route_spec(step.route, route, self._checklist.root)
+        base_inputs, _ = self._inputs(route.inputs)
+        others = [arch for arch in route.arch if arch != step.arch and route.parity.against == "arch"]
+        return JobRequest(
+            id=self._id(step, spec),
+            arch=step.arch,
+            spec=spec,
+            head=self._change.head or "",
+            base=self._change.base or "",
+            base_key=_digest(spec.model_dump(), step.arch, base_inputs),
+            trigger=route.trigger,
+            peer=self._id(Step(step.route, others[0]), spec) if others else None,
+        )
+
+    def _id(self, step: Step, spec: RouteSpec) -> str:
+        """The pull request is part of it: files outside `inputs` can sway a run, so none may vouch for another."""
+        route, pull = self._checklist.routes[step.route], self._change.pull
+        floor = route.performance.floor if route.performance else None
+        facts = (pull.repo, pull.number, spec.model_dump(), floor, step.arch, self._inputs(route.inputs))
+        return _digest(*facts)[:_ID_LENGTH]
+
+    def _inputs(self, globs: tuple[str, ...]) -> tuple[str, str]:
+        """Digests of the base's and the head's inputs."""
+        if globs not in self._digests:
+            change, is_input = self._change, self._matcher(globs)
+            modes = [(file.path, file.mode) for file in change.files if file.mode and is_input(file.path)]
+            base, head = _entries(change.base_tree, is_input), _entries(change.head_tree, is_input)
+            self._digests[globs] = (_digest(base), _digest(head, modes))
+        return self._digests[globs]
+
+    def _matcher(self, globs: tuple[str, ...]) -> Callable[[str], bool]:
+        if not globs:
+            return lambda _path: True
+        matches = glob_matcher(globs)
+        return lambda path: (name := self._checklist.relative(path)) is not None and matches(name)
+
+
+def _entries(tree: Tree | None, is_input: Callable[[str], bool]) -> dict[str, str]:
+    return {path: content for path, content in tree.entries().items() if is_input(path)} if tree else {}
+
+
+def _digest(*facts: object) -> str:
+    return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()

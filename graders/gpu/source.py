@@ -1,0 +1,54 @@
+"""What grading asks of whatever runs jobs: the service's queue, or this machine."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, Protocol
+
+from gpu_runner.protocol import Comparison, JobResult, RouteSpec
+from graders.gpu.job import Job
+
+
+@dataclass(frozen=True)
+class JobRequest:
+    id: str
+    arch: str
+    spec: RouteSpec
+    head: str
+    base: str
+    base_key: str
+    """Equal for bases that this route cannot tell apart, so that one run of the base serves many changes."""
+    trigger: Literal["push", "ready", "request"] = "push"
+    peer: str | None = None
+    """The job on another arch whose arrays this one's are compared with."""
+
+
+@dataclass(frozen=True)
+class Crossing:
+    """One job's arrays against its peer's, by name. An array that either side lacks has no entry."""
+
+    arch: str
+    head: Mapping[str, Comparison] = field(default_factory=dict)
+    base: Mapping[str, Comparison] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Progress:
+    state: Literal["awaiting-approval", "queued", "running", "finished", "blocked", "error"]
+    note: str = ""
+    """Where it waits and why, or what went wrong."""
+    has_runner: bool = True
+    """Whether any runner could take it."""
+    under_way: bool = False
+    """A result will come without anyone's help."""
+    overdue: bool = False
+    """It has waited so long that the check completes without it."""
+    result: JobResult | None = None
+    crossing: Crossing | None = None
+
+
+class JobSource(Protocol):
+    def advance(self, requests: Sequence[JobRequest]) -> Mapping[str, Progress]:
+        """Start those that are missing, and give each one's present state by id. One grading may call it again."""
+
+    def settle(self, jobs: Sequence[Job]) -> None:
+        """End a grading. These are all the jobs that the change needs now; any other is outdated."""
