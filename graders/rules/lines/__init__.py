@@ -1,0 +1,1 @@
+"""Rules that search the added lines, in any language."""

@@ -1,0 +1,109 @@
+"""`forbid`: one finding for each added line that matches."""
+
+import re
+from collections.abc import Iterator
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from checklist.matching import Found, any_pattern, compile_pattern
+from graders.change import FileChange
+from graders.rules.lexing import Part, Piece, added_pieces
+from graders.rules.params import FileParams, Patterns, SomePatterns
+from graders.rules.rule import Rule, RuleTask
+from graders.rules.search import Search, may_match
+from graders.rules.wording import listing
+from graders.verdicts import Defect, Judgement
+
+_GROUP = re.compile(r"\\(\d)")
+_LONGEST_SHOWN = 80
+
+
+class Params(FileParams):
+    pattern: SomePatterns = Field(description="No added line may match any of these.")
+    unless: Patterns = Field((), description="A line that matches one of these is excused.")
+    look_in: Part = Field("lines", description="The part of a line that `pattern` sees.")
+    hand_written: bool = Field(False, description="Skip vendored, generated, lock and large data files.")
+    replacement: str | None = Field(None, description=r"Replaces each match in a suggestion; \1 is a group.")
+    message: str | None = None
+    fix: str | None = None
+
+    @model_validator(mode="after")
+    def _groups_exist(self) -> Self:
+        highest = max(map(int, _GROUP.findall(self.replacement or "")), default=0)
+        for pattern in self.pattern if highest else ():
+            always = compile_pattern(f"(?:{pattern})|").search("")
+            try:
+                assert always
+                always.group(highest)
+            except IndexError:
+                raise ValueError(f"replacement uses group {highest}, which {pattern!r} does not have") from None
+        return self
+
+
+def check(task: RuleTask, params: Params) -> Judgement:
+    search = Search.of(task, params.paths, hand_written=params.hand_written)
+    defects = [_defect(task, params, file, hits) for file in search.files for hits in _hits(task, params, file)]
+    return search.conclude(defects, f"Nothing matches {listing(params.pattern)}")
+
+
+def _hits(task: RuleTask, params: Params, file: FileChange) -> Iterator[list[Piece]]:
+    """The matching pieces of each offending line."""
+    pieces = added_pieces(task.change, file, params.look_in)
+    if not may_match(params.pattern, (piece.text for piece in pieces)):
+        return
+    pattern = any_pattern(params.pattern)
+    by_line: dict[int, list[Piece]] = {}
+    for piece in pieces:
+        if pattern.search(piece.text) and not (params.unless and any_pattern(params.unless).search(piece.line.text)):
+            by_line.setdefault(piece.line.number, []).append(piece)
+    yield from by_line.values()
+
+
+def _defect(task: RuleTask, params: Params, file: FileChange, hits: list[Piece]) -> Defect:
+    line = hits[0].line
+    suggestion = _suggestion(params, hits)
+    if suggestion is not None and task.cite.redactor.spans(line.text):
+        suggestion = None
+    usual_fix = "Remove it." if suggestion is None else "Apply the suggested line."
+    return Defect(
+        message=params.message or f"{_what_matched(task, params, hits[0])} is not allowed: {task.item.text}",
+        citation=task.cite.line(file, line),
+        fix=params.fix or task.item.fix or usual_fix,
+        suggestion=suggestion,
+    )
+
+
+def _what_matched(task: RuleTask, params: Params, piece: Piece) -> str:
+    found = any_pattern(params.pattern).search(piece.text)
+    shown = found.group().strip() if found else ""
+    # A match may be a part of a secret, which no later masking would recognise.
+    if not shown or len(shown) > _LONGEST_SHOWN or "`" in shown or task.cite.redactor.spans(piece.line.text):
+        return "This line"
+    return f"`{shown}`"
+
+
+def _suggestion(params: Params, hits: list[Piece]) -> str | None:
+    if params.replacement is None:
+        return None
+    source = hits[0].line.text
+    edits = sorted(
+        (piece.column + found.span()[0], found.group(), _expand(params.replacement, found))
+        for piece in hits
+        for pattern in params.pattern
+        for found in compile_pattern(pattern).finditer(piece.text)
+    )
+    result, done = "", 0
+    for start, old, new in edits:
+        if start < done or not source.startswith(old, start):  # matches overlap, or one spans a comment
+            return None
+        result, done = result + source[done:start] + new, start + len(old)
+    result += source[done:]
+    return None if result == source or "\ufffd" in result else result  # bytes that were not UTF-8 would be lost
+
+
+def _expand(replacement: str, found: Found) -> str:
+    return _GROUP.sub(lambda group: found.group(int(group[1])) or "", replacement)
+
+
+RULE = Rule(Params, check)

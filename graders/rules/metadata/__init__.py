@@ -1,0 +1,1 @@
+"""Rules about the pull request itself: its branch, title, description and checks."""

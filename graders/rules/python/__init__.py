@@ -1,0 +1,1 @@
+"""Rules about the structure of Python code: imports, dependencies, signatures and fields."""
