@@ -138,6 +138,7 @@ class Device(Message):
     name: Text
     target_id: Text  # gfx942:sramecc+:xnack-
     uid: Text  # stable on its host
+    selector: Text = ""  # what ROCR_VISIBLE_DEVICES or CUDA_VISIBLE_DEVICES calls it
     partition: Text | None = None  # CPX/NPS4
     nodes: tuple[Text, ...] = ()  # the device files that a job needs
 
@@ -177,7 +178,7 @@ class Comparison(Message):
     message: Text  # one sentence, with the worst element
     tolerance: Tolerance = Tolerance()
     elements: int = 0
-    mismatched: int = 0
+    mismatched: int = 0  # 0 without a match: there was nothing to compare (empty, all NaN, fp8 across arches)
     max_abs_error: float | None = None  # over the elements that are finite in both
     worst: WorstElement | None = None
 

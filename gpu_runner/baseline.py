@@ -1,0 +1,96 @@
+"""When the base must be run, and how the head's arrays are held against it."""
+
+from dataclasses import replace
+
+from gpu_runner.identity import same_kind_of_machine
+from gpu_runner.parity import compare_files
+from gpu_runner.protocol import ArrayResult, Comparison, Identity, JobSpec, Parity, RouteSpec, Run
+from gpu_runner.results.arrays import Pair, judged
+from gpu_runner.results.observation import Observation
+
+
+def needs_base(route: RouteSpec, head: Run) -> bool:
+    """Even a head that passes everything needs it: only the base shows a test that was dropped or re-blessed."""
+    if not head.completed or head.arrays:
+        return True
+    if not head.executed():
+        return False
+    return route.result != "exit" or route.performance is not None or bool(failures(head))
+
+
+def reusable_base(job: JobSpec, identity: Identity, head: Run) -> Run | None:
+    """The service's earlier observation of the base, if it answers all that this head raises."""
+    known = job.known_base
+    if known is None or job.route.performance or not same_kind_of_machine(known.identity, identity):
+        return None
+    if not known.run.completed:
+        return None
+    # A new failure may be this machine's doing. The base, run here and now, is the control.
+    if suspects(head, known.run) and (head.fault or not head.completed or known.identity.host != identity.host):
+        return None
+    # Digests can show that two arrays are equal, but not that they are close.
+    role = "actual" if job.route.parity.against == "base" else "expected"
+    before = {array.name: getattr(array, role) for array in known.run.arrays}
+    digests = ((getattr(array, role), before.get(array.name)) for array in head.arrays)
+    return None if any(now and then and now != then for now, then in digests) else known.run
+
+
+def failures(run: Run) -> set[str]:
+    return {name for name, outcome in run.outcomes().items() if outcome == "failed"}
+
+
+def suspects(head: Run, base: Run) -> set[str]:
+    """What fails at the head and did not at the base."""
+    return failures(head) - failures(base)
+
+
+def against_base(head: Observation, base: Observation, parity: Parity) -> Observation:
+    """The head, with each array judged by the base's, if that is what the route asks."""
+    if parity.against != "base":
+        return head
+    before = {array.name: array for array in base.run.arrays if array.outcome == "passed"}
+
+    def judge(array: ArrayResult) -> ArrayResult:
+        actual, reference = head.pairs[array.name].actual, base.pairs.get(array.name, Pair()).actual
+        earlier = before.get(array.name)
+        if actual is None or array.outcome == "failed" or (earlier and earlier.actual == array.actual):
+            return array
+        if earlier is None or reference is None:
+            message = "the base has no such array to compare it with"
+            return array.model_copy(update={"outcome": "skipped", "message": message, "comparison": None})
+        return judged(array, compare_files(array.name, actual, reference, _as_strict_as(earlier, parity)))
+
+    return replace(head, run=head.run.model_copy(update={"arrays": tuple(map(judge, head.run.arrays))}))
+
+
+def moved_references(head: Observation, base: Observation, parity: Parity) -> dict[str, Comparison]:
+    """Where the pull request changed what counts as right. One computed on a GPU may differ in its last bits."""
+    moved = {}
+    before = {array.name: array for array in base.run.arrays if array.expected}
+    for array in head.run.arrays:
+        earlier = before.get(array.name)
+        if earlier is None or array.expected is None:
+            continue
+        now, then = head.pairs[array.name].expected, base.pairs.get(array.name, Pair()).expected
+        if array.expected != earlier.expected and now and then:
+            comparison = compare_files(array.name, now, then, _as_strict_as(earlier, parity))
+            if not comparison.matches:
+                moved[array.name] = comparison
+        if array.name not in moved and (loosened := _loosened(array, earlier)):
+            moved[array.name] = loosened
+    return moved
+
+
+def _as_strict_as(earlier: ArrayResult, parity: Parity) -> Parity:
+    """The base's tolerance holds, or saving an array in a coarser type would excuse any error."""
+    compared = earlier.comparison
+    tolerance = compared.tolerance if compared and compared.elements else parity.tolerance
+    return Parity(dtype=parity.dtype, tolerance=tolerance)
+
+
+def _loosened(array: ArrayResult, earlier: ArrayResult) -> Comparison | None:
+    now, then = array.comparison, earlier.comparison
+    if now and then and then.elements and now.tolerance.rtol > then.tolerance.rtol:
+        message = f"a coarser dtype widens its rtol from {then.tolerance.rtol:g} to {now.tolerance.rtol:g}"
+        return Comparison(matches=False, message=message, tolerance=now.tolerance)
+    return None

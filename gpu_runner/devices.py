@@ -1,0 +1,126 @@
+"""The devices that the owner lends, and who holds each."""
+
+import os
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from gpu_runner.config import HostConfig
+from gpu_runner.errors import Declined, RunnerError
+from gpu_runner.files import short_digest, try_lock
+from gpu_runner.probe.amd import AmdProbe
+from gpu_runner.probe.nvidia import NvidiaProbe
+from gpu_runner.probe.survey import REAL_SYSFS, Sighting, Survey
+from gpu_runner.protocol import Device
+from gpu_runner.state import State
+
+# Another runner that only looks whether a device is free holds its lock for an instant.
+LOCK_ATTEMPTS = 3
+
+
+@dataclass
+class Claim:
+    """One job's hold on one device. The lock dies with its process, so a killed runner leaves none behind."""
+
+    device: Device
+    driver: str | None
+    lock: int | None
+
+    def release(self) -> None:
+        if self.lock is not None:
+            os.close(self.lock)
+            self.lock = None
+
+
+class DevicePool:
+    def __init__(self, config: HostConfig, state: State, environ: Mapping[str, str]) -> None:
+        self._sysfs = Path(environ.get("GRADELINE_SYSFS_ROOT") or REAL_SYSFS).resolve()
+        self._state = state
+        self._lock_dir = config.lock_dir
+        self._amd = AmdProbe(self._sysfs, environ)
+        self._nvidia = NvidiaProbe(environ)
+        # Indices shift when a device vanishes, so the owner's choice is pinned to ids once.
+        self._listed = None if config.devices is None else {self.named(name).uid for name in config.devices}
+
+    @property
+    def real(self) -> bool:
+        """False under a made-up sysfs tree, whose device files do not exist."""
+        return self._sysfs == REAL_SYSFS
+
+    def survey(self) -> Survey:
+        """Every device as it is now, listed or not."""
+        amd = self._amd.survey()
+        nvidia = self._nvidia.survey(first_index=len(amd.sightings))
+        return Survey(amd.sightings + nvidia.sightings, amd.problems + nvidia.problems)
+
+    def named(self, name: str) -> Device:
+        devices = [sighting.device for sighting in self.survey().sightings]
+        for device in devices:
+            if name.lower() in (str(device.index), device.uid.lower()):
+                return device
+        known = ", ".join(f"{device.index} ({device.arch})" for device in devices) or "none"
+        raise RunnerError(f"There is no device {name!r}. This host has: {known}. See `gradeline-runner probe`.")
+
+    def is_listed(self, device: Device) -> bool:
+        return self._listed is None or device.uid in self._listed
+
+    def lent(self) -> list[Sighting]:
+        """Those that the owner lists and this user can open, whether or not they are free."""
+        return [seen for seen in self.survey().sightings if self.is_listed(seen.device) and not seen.unusable]
+
+    def find(self, device: Device) -> Sighting | None:
+        """The same device, seen afresh; None if it has gone."""
+        same = (seen for seen in self.lent() if (seen.device.uid, seen.device.arch) == (device.uid, device.arch))
+        return next(same, None)
+
+    def obstacle(self, sighting: Sighting) -> str:
+        """Why no job can start on it now; empty if one can."""
+        if not self.is_listed(sighting.device):
+            return "not listed by the host's owner"
+        if reason := sighting.unusable or self.why_set_aside(sighting.device):
+            return reason
+        if (lock := self._lock(sighting.device)) is None:
+            return "running a gradeline job"
+        os.close(lock)
+        return sighting.busy
+
+    def claim(self, arch: str) -> Claim:
+        """Raises Declined if no device of that arch is free."""
+        reasons = []
+        for seen in self.lent():
+            if seen.device.arch != arch:
+                continue
+            reason = self.why_set_aside(seen.device) or seen.busy
+            if not reason and (lock := self._lock(seen.device)) is not None:
+                return Claim(seen.device, seen.driver, lock)
+            reasons.append(f"device {seen.device.index} is {reason or 'running a gradeline job'}")
+        raise Declined(f"no {arch} device is free: {'; '.join(reasons) or 'none is present'}")
+
+    def set_aside(self, device: Device, reason: str) -> None:
+        self._state.set_aside(self._key(device), f"set aside: {reason}")
+
+    def restore(self, device: Device) -> None:
+        self._state.restore(self._key(device))
+
+    def why_set_aside(self, device: Device) -> str:
+        return self._state.why_set_aside(self._key(device))
+
+    def _key(self, device: Device) -> str:
+        return short_digest(str(self._sysfs), device.uid)
+
+    def _lock(self, device: Device) -> int | None:
+        path = self._lock_dir / f"gradeline-device-{self._key(device)}.lock"
+        try:
+            with suppress(FileExistsError):
+                created = os.open(path, os.O_CREAT | os.O_EXCL | os.O_RDONLY)
+                os.fchmod(created, 0o444)
+                os.close(created)
+            for _ in range(LOCK_ATTEMPTS):
+                if (lock := try_lock(path)) is not None:
+                    return lock
+                time.sleep(0.01)
+        except OSError as error:
+            raise RunnerError(f"Cannot lock {path}: {error.strerror}. Set `lock_dir` to a shared folder.") from None
+        return None

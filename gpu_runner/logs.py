@@ -1,0 +1,121 @@
+"""Text that leaves the host: capped, printable, and scrubbed of secrets."""
+
+import codecs
+import re
+from collections import deque
+from collections.abc import Callable, Iterable, Mapping
+
+from gpu_runner.protocol import MAX_LOG_CHARS
+
+MASK = "[scrubbed]"
+MAX_LINE_CHARS = 4_000
+HEAD_CHARS = 150_000
+TAIL_CHARS = 50_000
+# Text is cut only after it is scrubbed, and scrubbed this far past the cut, so that no half of a secret stays.
+OVERLAP_CHARS = 4_000
+MIN_SECRET_CHARS = 6
+
+_SECRET_NAME = re.compile(r"TOKEN(?!IZ|S)|SECRET|PASSWORD|CREDENTIAL|(API|ACCESS|PRIVATE)_?KEY(?!_FILE)", re.IGNORECASE)
+_UNPRINTABLE = re.compile(r"\x1b\[[0-9;?]{0,32}[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+_KEY_START, _KEY_END = (re.compile(rf"-----{word} [A-Z ]{{0,20}}PRIVATE KEY") for word in ("BEGIN", "END"))
+_SECRETS = re.compile(
+    r"""
+      \b(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|sk-|AIza)[\w-]{20,}
+    | \bhf_[A-Za-z0-9]{30,}
+    | \b(?:AKIA|ASIA)[A-Z0-9]{16}\b
+    | \beyJ[\w-]{10,}\.[\w-]{10,}\.[\w-]+
+    | (?<=://)[^\s/:@]{1,256}:[^\s/@]{1,256}(?=@)
+    | (?P<label>(?i:authorization:\ *\w+\ +|bearer\ +))[\w.~+/=-]{8,}
+    | (?P<name>(?i:token|secret|password|(?:api|access|secret)[_-]?key)["']?\ ?[=:]\ ?["']?)[\w.~+/=@!$%^&*-]{8,}
+    | -----BEGIN\ [A-Z\ ]{0,20}PRIVATE\ KEY[\s\S]*
+    """,
+    re.VERBOSE,
+)
+
+
+def secrets_in(variables: Mapping[str, str]) -> list[str]:
+    return [value for name, value in variables.items() if _SECRET_NAME.search(name)]
+
+
+class Scrubber:
+    def __init__(self, secrets: Iterable[str] = ()) -> None:
+        self._secrets = sorted({one for one in secrets if len(one) >= MIN_SECRET_CHARS}, key=len, reverse=True)
+
+    def __call__(self, text: str, limit: int = 500) -> str:
+        text = _UNPRINTABLE.sub("", text[: limit + OVERLAP_CHARS])
+        for secret in self._secrets:
+            text = text.replace(secret, MASK)
+        text = _SECRETS.sub(lambda found: (found["label"] or found["name"] or "") + MASK, text)
+        return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+class JobLog:
+    """A job's whole log, passed on as it comes, up to the protocol's limit."""
+
+    def __init__(self, emit: Callable[[str], None] | None, scrub: Scrubber) -> None:
+        self.scrub = scrub
+        self._emit = emit
+        self._room = MAX_LOG_CHARS
+
+    def note(self, text: str) -> None:
+        self.write(f"== {self.scrub(text, MAX_LINE_CHARS)}\n")
+
+    def write(self, scrubbed: str) -> None:
+        notice = "\n== the log has reached its limit\n"
+        if self._emit is None or self._room == 0:
+            return
+        if len(scrubbed) > self._room - len(notice):
+            scrubbed = scrubbed[: self._room - len(notice)] + notice
+        self._room -= len(scrubbed)
+        self._emit(scrubbed)
+
+
+class CommandLog:
+    """One command's output. Of a long one the start and the end are kept, since the end says why it failed."""
+
+    def __init__(self, log: JobLog, on_text: Callable[[str], None]) -> None:
+        """`on_text` is given all the output, in whole lines, unscrubbed."""
+        self._log = log
+        self._on_text = on_text
+        self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
+        self._partial = ""
+        self._head_room = HEAD_CHARS
+        self._tail: deque[str] = deque()
+        self._tail_chars = 0
+        self._dropped = 0
+        self._in_key = False
+
+    def feed(self, chunk: bytes) -> None:
+        text = (self._partial + self._decoder.decode(chunk)).replace("\r\n", "\n").replace("\r", "\n")
+        whole, newline, rest = text.rpartition("\n")
+        self._partial = rest[: MAX_LINE_CHARS + OVERLAP_CHARS]
+        if newline:
+            self._on_text(whole)
+            for line in whole.split("\n"):
+                self._add(line[: MAX_LINE_CHARS + OVERLAP_CHARS])
+
+    def close(self) -> None:
+        if self._partial:
+            self.feed(b"\n")
+        if self._dropped:
+            self._log.note(f"{self._dropped} lines are left out")
+        for line in self._tail:
+            self._write(line)
+
+    def _add(self, line: str) -> None:
+        if self._in_key or _KEY_START.search(line):
+            hidden_already, self._in_key = self._in_key, not _KEY_END.search(line)
+            if hidden_already:
+                return
+        if self._head_room > 0:
+            self._head_room -= len(line) + 1
+            self._write(line)
+            return
+        self._tail.append(line)
+        self._tail_chars += len(line) + 1
+        while self._tail_chars > TAIL_CHARS:
+            self._tail_chars -= len(self._tail.popleft()) + 1
+            self._dropped += 1
+
+    def _write(self, line: str) -> None:
+        self._log.write(self._log.scrub(line, MAX_LINE_CHARS) + "\n")

@@ -1,0 +1,1 @@
+"""Finding the host's GPUs, and whether each can be used now."""

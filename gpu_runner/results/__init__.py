@@ -1,0 +1,1 @@
+"""Reading what a job left in $GRADELINE_RESULTS. Every file there is untrusted input."""

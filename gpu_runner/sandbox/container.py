@@ -1,0 +1,79 @@
+"""Jobs in an image that the host's owner has pulled, with Podman or Docker."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from gpu_runner.config import Environment
+from gpu_runner.errors import MachineFault
+from gpu_runner.probe.survey import failure_of, run_tool
+from gpu_runner.protocol import Device
+from gpu_runner.sandbox.launch import SOURCE, Command, Launch
+
+_CONFINEMENT = (
+    "--rm", "--pull=never", "--network=none", "--cap-drop=ALL", "--security-opt=no-new-privileges",
+    "--log-driver=none", "--hostname=sandbox",
+)  # fmt: skip
+_ENGINE_VARIABLES = ("PATH", "HOME", "XDG_", "DOCKER_", "CONTAINER", "DBUS_")
+
+
+class Container:
+    def __init__(self, environ: Mapping[str, str], engine: str | None, real_devices: bool) -> None:
+        self._environ = {key: value for key, value in environ.items() if key.startswith(_ENGINE_VARIABLES)}
+        self._engines = [engine] if engine else ["podman", "docker"]
+        self._real_devices = real_devices
+
+    def command(self, launch: Launch) -> Command:
+        engine = self._engine()
+        podman = "podman" in Path(engine).name
+        name = f"gradeline-{secrets.token_hex(8)}"
+        argv = [engine, "run", f"--name={name}", *_CONFINEMENT, f"--user={os.getuid()}:{os.getgid()}"]
+        argv += [f"--memory={launch.memory}", f"--memory-swap={launch.memory}", f"--pids-limit={launch.processes}"]
+        if podman:
+            argv += ["--http-proxy=false", *(["--userns=keep-id"] if os.getuid() else [])]
+        if size := launch.environment.shared_memory:
+            argv.append(f"--shm-size={int(size)}")
+        if launch.device and self._real_devices:
+            argv += _device_options(launch.device, podman)
+        argv += [f"--volume={one.outside}:{one.inside}:{'rw' if one.writable else 'ro'}" for one in launch.mounts()]
+        variables = launch.variables({})
+        if not launch.device:
+            variables["NVIDIA_VISIBLE_DEVICES"] = "void"  # CUDA's images ask for every GPU
+        argv += [f"--env={key}={value}" for key, value in variables.items()]
+        argv += [f"--workdir={SOURCE}", "--entrypoint=bash", str(launch.environment.image), *_shell(launch)]
+        # Killing the engine's client does not stop its container.
+        return Command(argv, self._environ, cleanup=[engine, "rm", "--force", *(["--time=0"] if podman else []), name])
+
+    def image_id(self, environment: Environment) -> str:
+        image = str(environment.image)
+        output = run_tool(self._environ, self._engine(), "image", "inspect", "--format={{.Id}}", image)
+        if output is None or not output.succeeded or not output.text.strip():
+            detail = failure_of("inspecting it", output) if output else ""
+            raise MachineFault(f"The image {image} is not on this host: pull it first. {detail}")
+        return f"{image} ({output.text.split()[-1]})"
+
+    def _engine(self) -> str:
+        for name in self._engines:
+            if program := shutil.which(name, path=self._environ.get("PATH")):
+                return program
+        raise MachineFault(f"The `container` sandbox needs {' or '.join(self._engines)}, which is not installed.")
+
+
+def _shell(launch: Launch) -> list[str]:
+    """Only the container knows the image's PATH, so that is where it is extended."""
+    if not launch.environment.path:
+        return launch.shell_arguments()
+    folders = ":".join(map(str, launch.environment.path))
+    return ["-c", 'PATH="$0:$PATH" exec bash "$@"', folders, *launch.shell_arguments()]
+
+
+def _device_options(device: Device, podman: bool) -> Iterator[str]:
+    if device.vendor == "nvidia":
+        yield f"--device=nvidia.com/gpu={device.selector}" if podman else f"--gpus=device={device.selector}"
+        return
+    yield from (f"--device={node}" for node in device.nodes)
+    # Groups go by number, as their names may differ in the image.
+    groups = ["keep-groups"] if podman else sorted({str(os.stat(node).st_gid) for node in device.nodes})
+    yield from (f"--group-add={group}" for group in groups)

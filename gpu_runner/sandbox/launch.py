@@ -1,0 +1,86 @@
+"""What a sandbox is asked to run, and what it answers with."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol
+
+from gpu_runner.config import Environment
+from gpu_runner.probe.survey import DEVICE_VARIABLES
+from gpu_runner.protocol import Device
+
+# Base and head see the same paths, so that test ids agree and compiler caches hit.
+INSIDE = Path("/gradeline")
+SOURCE, RESULTS, HOME, DATA, CACHE = (INSIDE / name for name in ("src", "results", "home", "data", "cache"))
+
+
+@dataclass(frozen=True)
+class Mount:
+    outside: Path
+    inside: Path
+    writable: bool
+
+
+@dataclass(frozen=True)
+class Launch:
+    """One shell command, and the host's folders that it may use."""
+
+    script: str
+    strict: bool  # stop at the first command that fails, in a pipeline too
+    environment: Environment
+    env: Mapping[str, str]
+    device: Device | None
+    memory: int
+    processes: int
+    source: Path
+    results: Path
+    home: Path
+    temporary: Path
+    data: Mapping[str, Path] = field(default_factory=dict)
+    cache: Path | None = None
+    cache_writable: bool = False
+
+    def shell_arguments(self) -> list[str]:
+        return [*(["-e", "-o", "pipefail"] if self.strict else []), "-c", self.script]
+
+    def mounts(self) -> list[Mount]:
+        mounts = [
+            Mount(self.temporary, Path("/tmp"), True),
+            *(Mount(path, path, False) for path in self.environment.mounts),
+            Mount(self.source, SOURCE, True),
+            Mount(self.results, RESULTS, True),
+            Mount(self.home, HOME, True),
+            *(Mount(file, DATA / name, False) for name, file in self.data.items()),
+        ]
+        return [*mounts, Mount(self.cache, CACHE, self.cache_writable)] if self.cache else mounts
+
+    def variables(self, inherited: Mapping[str, str]) -> dict[str, str]:
+        """The whole environment of a confined job. Its one device is the only one there, so none is selected."""
+        merged = {"LANG": "C.UTF-8", "USER": "gradeline", **inherited, **self.environment.env, **self.env}
+        variables = {key: value for key, value in merged.items() if key not in DEVICE_VARIABLES}
+        if "PATH" in variables:
+            variables["PATH"] = ":".join([*map(str, self.environment.path), variables["PATH"]])
+        variables |= {"HOME": str(HOME), "TMPDIR": "/tmp", "GRADELINE_RESULTS": str(RESULTS)}
+        if self.data:
+            variables["GRADELINE_DATA"] = str(DATA)
+        if self.cache:
+            variables["GRADELINE_CACHE"] = str(CACHE)
+        return variables
+
+
+@dataclass(frozen=True)
+class Command:
+    """A process to start on the host."""
+
+    argv: list[str]
+    env: dict[str, str]
+    cwd: str = "/"
+    cleanup: list[str] = field(default_factory=list)  # run afterwards, whatever happened
+
+
+class Sandbox(Protocol):
+    def command(self, launch: Launch) -> Command:
+        """Raises MachineFault if the sandbox is not installed."""
+
+    def image_id(self, environment: Environment) -> str | None:
+        """What exactly the environment's image is today, if it has one."""

@@ -1,0 +1,70 @@
+"""Runs scripts in one environment of the host's sandbox, within the host's limits."""
+
+import tempfile
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from gpu_runner.config import Environment
+from gpu_runner.devices import Claim
+from gpu_runner.host import Host
+from gpu_runner.logs import CommandLog, JobLog
+from gpu_runner.sandbox.launch import Launch
+from gpu_runner.sandbox.process import Allowance, Ending, supervise
+
+
+@dataclass(frozen=True)
+class Script:
+    text: str
+    seconds: float
+    folder: Path  # holds the checkout as `src`, and all else that is private to it
+    env: Mapping[str, str]
+    strict: bool = False
+    with_device: bool = True
+    writes_cache: bool = False
+
+
+@dataclass(frozen=True)
+class Shell:
+    host: Host
+    environment: Environment
+    claim: Claim | None
+    log: JobLog
+    cancel: threading.Event
+    data: Mapping[str, Path]
+    cache: Path | None = None
+
+    def run(self, script: Script, on_text: Callable[[str], None]) -> tuple[Ending, Path]:
+        """Returns how it ended, and the fresh folder that was its $GRADELINE_RESULTS."""
+        limits = self.host.config.limits
+        memory = int(limits.memory or psutil.virtual_memory().total // 2)
+        for name in ("src", "home", "tmp"):
+            (script.folder / name).mkdir(parents=True, exist_ok=True)
+        launch = Launch(
+            script=script.text,
+            strict=script.strict,
+            environment=self.environment,
+            env=script.env,
+            device=self.claim.device if self.claim and script.with_device else None,
+            memory=memory,
+            processes=limits.processes,
+            source=script.folder / "src",
+            results=Path(tempfile.mkdtemp(prefix="results-", dir=script.folder)),
+            home=script.folder / "home",
+            temporary=script.folder / "tmp",
+            data=self.data,
+            cache=self.cache,
+            cache_writable=script.writes_cache,
+        )
+        seconds = min(script.seconds, limits.seconds)
+        allowance = Allowance(seconds, memory, limits.processes, limits.output, limits.free_disk, script.folder)
+        output = CommandLog(self.log, on_text)
+        try:
+            command = self.host.sandbox().command(launch)
+            ending = supervise(command, allowance, output.feed, self.cancel, self.claim.lock if self.claim else None)
+        finally:
+            output.close()
+        return ending, launch.results
