@@ -37,7 +37,7 @@ class GitHub:
         clock: Clock = Clock(),  # noqa: B008 (frozen)
         patience: float = PATIENCE,
     ) -> None:
-        """`token_of` is the login of the App that issued `token`, as in a workflow: it cannot ask, but writes checks."""
+        """`token_of` is the login of the App that issued `token`, as in a workflow. Such a token writes checks."""
         api_url = api_url.rstrip("/")
         self.web_url = web_url or api_url.removesuffix("/api/v3").replace("://api.", "://", 1)
         self.is_app = bool(app_id and private_key)
