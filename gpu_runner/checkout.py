@@ -60,7 +60,7 @@ class Checkout:
         route, guard = self._route, self._bench.guard
         checksums = self._checksums()
         guard.before_run()
-        self._log.note(f"running the {self._side}: {route.run}")
+        self._log.begin(f"running the {self._side}", route.run)
         scanner = FaultScanner()
         script = Script(route.run, route.timeout_seconds, self._folder, self._env, strict=route.result == "exit")
         ending, results = self._bench.shell.run(script, scanner.scan)
@@ -72,7 +72,7 @@ class Checkout:
 
     def _fetch(self) -> None:
         bench = self._bench
-        self._log.note(f"fetching the {self._side}, {self._commit}")
+        self._log.begin(f"fetching the {self._side}", self._commit)
         self._source.mkdir(parents=True)
         archive = self._folder / "source.tar"
         bench.fetch_source(self._commit, archive)
@@ -84,7 +84,7 @@ class Checkout:
     def _build(self) -> Run | None:
         """The failed run, if the build fails."""
         route = self._route
-        self._log.note(f"building the {self._side}: {route.build}")
+        self._log.begin(f"building the {self._side}", route.build)
         errors: list[str] = []
 
         def keep_first_error(text: str) -> None:

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ByteSize, ConfigDict, Field, ValidationError, field_validator
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from gpu_runner.errors import RunnerError
 from gpu_runner.protocol import Slug, Variable
@@ -71,7 +72,9 @@ class HostConfig(Section):
         if not isinstance(value, str | int):
             return value
         names = [name.strip() for name in str(value).lower().split(",")]
-        return {("all",): None, ("none",): ()}.get(tuple(names), names)
+        if names == ["all"]:
+            return None
+        return [] if names == ["none"] else names
 
     @field_validator("sandbox", mode="before")
     @classmethod

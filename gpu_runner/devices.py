@@ -41,8 +41,10 @@ class DevicePool:
         self._lock_dir = config.lock_dir
         self._amd = AmdProbe(self._sysfs, environ)
         self._nvidia = NvidiaProbe(environ)
-        # Indices shift when a device vanishes, so the owner's choice is pinned to ids once.
-        self._listed = None if config.devices is None else {self.named(name).uid for name in config.devices}
+        self._listed: set[str] | None = None
+        self.unknown: list[str] = []  # a message for each device that the owner lists and the host lacks
+        if config.devices is not None:
+            self._pin(config.devices)
 
     @property
     def real(self) -> bool:
@@ -56,12 +58,7 @@ class DevicePool:
         return Survey(amd.sightings + nvidia.sightings, amd.problems + nvidia.problems)
 
     def named(self, name: str) -> Device:
-        devices = [sighting.device for sighting in self.survey().sightings]
-        for device in devices:
-            if name.lower() in (str(device.index), device.uid.lower()):
-                return device
-        known = ", ".join(f"{device.index} ({device.arch})" for device in devices) or "none"
-        raise RunnerError(f"There is no device {name!r}. This host has: {known}. See `gradeline-runner probe`.")
+        return _named(name, self.survey())
 
     def is_listed(self, device: Device) -> bool:
         return self._listed is None or device.uid in self._listed
@@ -107,6 +104,16 @@ class DevicePool:
     def why_set_aside(self, device: Device) -> str:
         return self._state.why_set_aside(self._key(device))
 
+    def _pin(self, names: tuple[str, ...]) -> None:
+        """Indices shift when a device vanishes, so the owner's choice is turned into ids once."""
+        survey = self.survey()
+        self._listed = set()
+        for name in names:
+            try:
+                self._listed.add(_named(name, survey).uid)
+            except RunnerError as error:
+                self.unknown.append(str(error))
+
     def _key(self, device: Device) -> str:
         return short_digest(str(self._sysfs), device.uid)
 
@@ -124,3 +131,12 @@ class DevicePool:
         except OSError as error:
             raise RunnerError(f"Cannot lock {path}: {error.strerror}. Set `lock_dir` to a shared folder.") from None
         return None
+
+
+def _named(name: str, survey: Survey) -> Device:
+    devices = [sighting.device for sighting in survey.sightings]
+    for device in devices:
+        if name.lower() in (str(device.index), device.uid.lower()):
+            return device
+    known = ", ".join(f"{device.index} ({device.arch})" for device in devices) or "none"
+    raise RunnerError(f"There is no device {name!r}. This host has: {known}.")

@@ -1,8 +1,9 @@
 """What can go wrong on a runner, by whose fault it is."""
 
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
-from gpu_runner.protocol import Status
+if TYPE_CHECKING:
+    from gpu_runner.protocol import Status
 
 
 class RunnerError(Exception):
@@ -16,7 +17,7 @@ class BadResults(RunnerError):
 class JobStopped(RunnerError):
     """Ends a job before there is anything to judge. `status` tells the service what to do next."""
 
-    status: ClassVar[Status]
+    status: ClassVar["Status"]
 
 
 class Cancelled(JobStopped):
@@ -37,3 +38,19 @@ class DeviceHung(JobStopped):
 
 class Unrunnable(JobStopped):
     status = "unrunnable"
+
+
+class ServiceDown(RunnerError):
+    """The service cannot be reached, or asks to be tried again later."""
+
+
+class LeaseGone(RunnerError):
+    """The job is no longer this runner's."""
+
+
+class Rejected(RunnerError):
+    """The service will never accept this request."""
+
+
+class ShutOut(RunnerError):
+    """Nothing will work until the host's owner acts."""

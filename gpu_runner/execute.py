@@ -33,6 +33,7 @@ def execute_job(
     fetch_source: FetchSource,
     *,
     log: Callable[[str], None] | None = None,
+    phase: Callable[[str], None] | None = None,
     cancel: threading.Event | None = None,
     arrays_dir: Path | None = None,
     claim: Claim | None = None,
@@ -40,18 +41,18 @@ def execute_job(
     """Blocks until the job is over and its processes and files are gone. What goes wrong is the result's `status`.
 
     `fetch_source(commit, file)` saves a commit's archive. For parity between arches, the arrays are left in
-    `arrays_dir` under their digests. `claim` is a device that `admit` gave already; it is released at the end.
+    `arrays_dir` under their digests. `claim` is a device that `admit` gave already, and stays the caller's to release.
     """
-    job_log = JobLog(log, _scrubber(host))
+    job_log = JobLog(log, _scrubber(host), phase)
     cancel = cancel or threading.Event()
     identity = describe_host(host, job.arch, job.route.environment, claim)
     guard = DeviceGuard(host.pool, None)
     with ExitStack() as cleanup:
         try:
-            if claim := claim or admit(job, host):
+            if claim is None and (claim := admit(job, host)):
                 cleanup.callback(claim.release)
-                guard.device = claim.device
                 identity = describe_host(host, job.arch, job.route.environment, claim)
+            guard.device = claim.device if claim else None
             workspace = cleanup.enter_context(host.state.workspace())
             shell = Shell(host, host.environments()[job.route.environment], claim, job_log, cancel, data={})
             identity = identity.model_copy(update=inspect_sandbox(shell, workspace / "inspection"))

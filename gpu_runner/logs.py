@@ -52,10 +52,18 @@ class Scrubber:
 class JobLog:
     """A job's whole log, passed on as it comes, up to the protocol's limit."""
 
-    def __init__(self, emit: Callable[[str], None] | None, scrub: Scrubber) -> None:
+    def __init__(
+        self, emit: Callable[[str], None] | None, scrub: Scrubber, on_phase: Callable[[str], None] | None = None
+    ) -> None:
         self.scrub = scrub
+        self._on_phase = on_phase
         self._emit = emit
         self._room = MAX_LOG_CHARS
+
+    def begin(self, phase: str, detail: str | None) -> None:
+        if self._on_phase:
+            self._on_phase(phase)
+        self.note(f"{phase}: {detail}")
 
     def note(self, text: str) -> None:
         self.write(f"== {self.scrub(text, MAX_LINE_CHARS)}\n")

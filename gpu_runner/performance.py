@@ -17,7 +17,7 @@ def measure(
     """The ratios of the figures `names`, and why any has none. Both sides have been run once already, to warm up."""
     base: list[dict[str, float]] = []
     head: list[dict[str, float]] = []
-    unmeasured = {}
+    unmeasured: dict[str, str] = {}
     for number in range(spec.rounds):
         order = [("base", run_base, base), ("head", run_head, head)]
         for side, run, rounds in reversed(order) if number % 2 else order:

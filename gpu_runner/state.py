@@ -80,6 +80,13 @@ class State:
                 records.append(JobRecord.model_validate_json(read_or_empty(path)))
         return records
 
+    def undelivered(self) -> int:
+        """How many results wait in the spool. A slot that is locked belongs to a job that is still running."""
+        locks = [lock for slot in self.root.glob("spool/*/*") if (lock := try_lock(slot)) is not None]
+        for lock in locks:
+            os.close(lock)
+        return len(locks)
+
     @contextmanager
     def workspace(self) -> Iterator[Path]:
         """A folder for one job, locked so that `tidy` can tell it from what a killed runner left."""

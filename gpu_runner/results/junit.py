@@ -16,7 +16,7 @@ class _GuardedBuilder(TreeBuilder):
     def doctype(self, name: str, pubid: str | None, system: str | None) -> None:
         raise ValueError("it has a DOCTYPE, whose entities could expand without bound")
 
-    def start(self, tag: str, attrs: dict[str, str], /) -> Element:  # type: ignore[override]
+    def start(self, tag: str, attrs: dict[str, str], /) -> Element:
         self.elements += 1
         if self.elements > MAX_ELEMENTS:
             raise ValueError(f"it has more than {MAX_ELEMENTS} elements")
@@ -43,7 +43,7 @@ def read_junit(name: str, content: bytes) -> list[Case]:
 
 
 def _read_case(element: Element) -> Case:
-    case = TestCase.fromelem(element)
+    case = TestCase.fromelem(element)  # type: ignore[no-untyped-call]
     # CTest repeats the name as the class, and a module that pytest could not import has no class.
     name = "::".join(dict.fromkeys(filter(None, (case.classname, case.name)))) or "(unnamed)"
     failures = [one for one in case.result if isinstance(one, Failure | Error)]

@@ -1,0 +1,99 @@
+"""Asks for jobs of one arch for as long as the host has room for one."""
+
+import logging
+import threading
+import time
+
+from gpu_runner.agent.assignment import Assignment
+from gpu_runner.agent.client import ServiceClient
+from gpu_runner.agent.spool import Spool
+from gpu_runner.host import RUNNER_VERSION, Host
+from gpu_runner.protocol import CPU, LeaseRequest, Status
+
+# After these, the job has gone back to the queue, and another runner should get the first chance at it.
+REST_SECONDS: dict[Status, float] = {"declined": 3, "machine-fault": 10, "device-hung": 3}
+logger = logging.getLogger(__name__)
+
+
+class Lane:
+    def __init__(self, arch: str, host: Host, client: ServiceClient, spool: Spool, draining: threading.Event) -> None:
+        self.arch = arch
+        self.started = False  # whether it has ever been given a job
+        self.changed = threading.Event()  # set when a job ends
+        self._host = host
+        self._client = client
+        self._spool = spool
+        self._draining = draining
+        self._running: set[Assignment] = set()
+        self._lock = threading.Lock()
+        self._rest_until = 0.0
+        self._reported = ""
+
+    def running(self) -> list[Assignment]:
+        with self._lock:
+            return list(self._running)
+
+    def poll(self, wait_seconds: float) -> bool:
+        """Asks once, and starts what it is given. False if it had no room, so that asking again at once is futile."""
+        unavailable = self._obstacle()
+        if self._draining.is_set() or time.monotonic() < self._rest_until:
+            return False
+        if unavailable and self.running() and not self._host.state.paused():
+            return False  # full with its own jobs, whose heartbeats show that it is there
+        if unavailable != self._reported:
+            logger.info("%s: %s.", self.arch, unavailable or "taking jobs again")
+            self._reported = unavailable
+        config = self._host.config
+        request = LeaseRequest(
+            runner_version=RUNNER_VERSION,
+            arch=self.arch,
+            devices=tuple(device for device in self._host.devices() if device.arch == self.arch),
+            environments=tuple(self._host.environments()),
+            repositories=config.repositories,
+            forks=config.forks,
+            unavailable=unavailable[:1000],
+            wait_seconds=wait_seconds,
+        )
+        if lease := self._client.lease(request):
+            self._start(Assignment(self._host, self._client, self._spool, lease))
+        return not unavailable
+
+    def _obstacle(self) -> str:
+        if paused := self._host.state.paused():
+            return paused
+        if self.arch == CPU:
+            return "every CPU slot is taken" if len(self.running()) >= self._host.config.cpu_jobs else ""
+        pool = self._host.pool
+        obstacles = {seen.device.index: pool.obstacle(seen) for seen in pool.lent() if seen.device.arch == self.arch}
+        if not all(obstacles.values()):
+            return ""
+        reasons = "; ".join(f"device {index} is {obstacle}" for index, obstacle in obstacles.items())
+        return reasons or f"its {self.arch} devices have vanished"
+
+    def _start(self, assignment: Assignment) -> None:
+        self.started = True
+        with self._lock:
+            self._running.add(assignment)
+        try:
+            assignment.admit("the runner is stopping" if self._draining.is_set() else self._host.state.paused())
+        except BaseException:
+            self._finish(assignment)
+            raise
+        threading.Thread(target=self._carry_out, args=(assignment,), daemon=True).start()
+
+    def _carry_out(self, assignment: Assignment) -> None:
+        try:
+            assignment.carry_out(self._rest_after)
+        except Exception:  # the edge of a thread; the lease will expire, and the job be queued again
+            logger.exception("A %s job could not be carried out.", self.arch)
+            self._rest_after("machine-fault")
+        finally:
+            self._finish(assignment)
+
+    def _rest_after(self, status: Status) -> None:
+        self._rest_until = max(self._rest_until, time.monotonic() + REST_SECONDS.get(status, 0))
+
+    def _finish(self, assignment: Assignment) -> None:
+        with self._lock:
+            self._running.discard(assignment)
+        self.changed.set()

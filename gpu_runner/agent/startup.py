@@ -1,0 +1,47 @@
+"""Starts the agent as a process: checks that it can work, guards its token, and obeys signals."""
+
+import ctypes
+import logging
+import signal
+import threading
+
+from gpu_runner.agent.client import ServiceClient
+from gpu_runner.agent.loop import Agent
+from gpu_runner.doctor import try_environment
+from gpu_runner.errors import RunnerError
+from gpu_runner.host import Host
+
+PR_SET_DUMPABLE = 4
+logger = logging.getLogger(__name__)
+
+
+def serve(host: Host, server: str, once: bool) -> bool:
+    """False if `once` left a result undelivered."""
+    client = ServiceClient(server, host.token())
+    # Other processes of this user, an unconfined job among them, may no longer read this one's memory or environment.
+    ctypes.CDLL(None).prctl(PR_SET_DUMPABLE, 0, 0, 0, 0)
+    agent = Agent(host, client)
+    for number in (signal.SIGTERM, signal.SIGINT):
+        # In a thread, since the handler may have interrupted the holder of a lock that `stop` needs.
+        signal.signal(number, lambda *_: threading.Thread(target=agent.stop).start())
+    _require_readiness(host)
+    if not client.encrypted:
+        logger.warning("%s is not HTTPS: the token and the source travel in the clear.", client.server)
+    if once:
+        return agent.run_once()
+    agent.run()
+    return True
+
+
+def _require_readiness(host: Host) -> None:
+    """A runner that could only fail its jobs does not take any."""
+    if host.pool.unknown:
+        raise RunnerError(f"{host.pool.unknown[0]} Correct --devices, or `devices` in the configuration.")
+    if not host.pool.lent():
+        if not host.config.cpu_jobs:
+            raise RunnerError("There is no usable GPU, and CPU routes are off. Run `gradeline-runner doctor`.")
+        logger.warning("There is no usable GPU, so only CPU routes run here. See `gradeline-runner doctor`.")
+    if not host.environments():
+        raise RunnerError("No environment suits this sandbox. Run `gradeline-runner doctor`.")
+    for name in host.environments():
+        logger.info("Environment %s: sandbox %s; %s.", name, host.config.sandbox, try_environment(host, name))
