@@ -52,8 +52,8 @@ class Settings:
     review_tokens: int = 1_000_000
     daily_tokens: int = 50_000_000
     """For one repository in one UTC day."""
-    outsider_hourly: int = 10
-    """How often an hour someone without write access can make the model work in one repository."""
+    outsider_hourly: int = 30
+    """How many changes an hour the model grades, in one repository, for an author without write access."""
 
     gpu_daily_budget: float = 24 * HOUR
     """Device time for one repository in one UTC day."""
@@ -62,9 +62,9 @@ class Settings:
     gpu_lease: float = MINUTE
 
     concurrency: int = 16
-    retry_delay: float = 5
+    retry_delay: float = 2
     """Before the second attempt at a review. Each later wait is twice as long."""
-    attempts: int = 8
+    attempts: int = 12
     outage_delay: float = MINUTE
     outage_retries: int = 6
     takeover_after: float = 30

@@ -18,6 +18,10 @@ def note_repository(session: Session, name: str, installation: int | None = None
     session.execute(statement.on_conflict_do_update(index_elements=["name"], set_=values))
 
 
+def note_shadow(session: Session, name: str, shadow: bool) -> None:
+    session.execute(update(RepositoryRow).filter_by(name=name, shadow=not shadow).values(shadow=shadow))
+
+
 def retire_repositories(session: Session, *, installation: int | None, names: Collection[str] | None = None) -> None:
     """Those named, or else all of the installation's."""
     which = RepositoryRow.installation == installation if names is None else RepositoryRow.name.in_(names)

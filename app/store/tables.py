@@ -18,6 +18,8 @@ class RepositoryRow(Base):
     installation: Mapped[int | None] = mapped_column(BigInteger)
     active: Mapped[bool] = mapped_column(default=True)
     """False once the App has been removed from it."""
+    shadow: Mapped[bool] = mapped_column(default=False)
+    """Its checklist was in shadow mode when last read, so a failure to read it again is not posted either."""
     first_seen_at: Mapped[datetime] = mapped_column(default=now)
 
 
@@ -30,7 +32,7 @@ class PullRow(Base):
     number: Mapped[int]
     title: Mapped[str] = mapped_column(default="")
     author: Mapped[str] = mapped_column(default="")
-    head: Mapped[str | None]
+    head: Mapped[str | None] = mapped_column(index=True)
     base: Mapped[str | None]
     """The base branch's name."""
     state: Mapped[str] = mapped_column(default="open")
@@ -46,6 +48,8 @@ class PullRow(Base):
     """Of the latest review."""
     change_identity: Mapped[str | None]
     """The same for two pull requests that make the same change."""
+    reads_checks: Mapped[bool] = mapped_column(default=True)
+    """Whether others' checks can change its review."""
     reserved_tokens: Mapped[int] = mapped_column(BigInteger, default=0)
     """Held out of the repository's daily cap while a review runs."""
     updated_at: Mapped[datetime] = mapped_column(default=now, index=True)
@@ -133,7 +137,10 @@ class EventRow(Base):
     """A pull request's number, or a commit."""
     kind: Mapped[str]
     details: Mapped[dict[str, Any]]
-    attempts: Mapped[int] = mapped_column(default=0)
+    ticket: Mapped[str]
+    """The id of the workflow that will see to it, unless an earlier one on the same subject does."""
+    starts: Mapped[int] = mapped_column(default=0)
+    failures: Mapped[int] = mapped_column(default=0)
     received_at: Mapped[datetime] = mapped_column(default=now)
     due_at: Mapped[datetime] = mapped_column(default=now)
     done_at: Mapped[datetime | None]

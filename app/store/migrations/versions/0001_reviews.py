@@ -16,7 +16,9 @@ def upgrade() -> None:
         sa.Column("subject", sa.Text(), nullable=False),
         sa.Column("kind", sa.Text(), nullable=False),
         sa.Column("details", sa.JSON(), nullable=False),
-        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("ticket", sa.Text(), nullable=False),
+        sa.Column("starts", sa.Integer(), nullable=False),
+        sa.Column("failures", sa.Integer(), nullable=False),
         sa.Column("received_at", sa.DateTime(), nullable=False),
         sa.Column("due_at", sa.DateTime(), nullable=False),
         sa.Column("done_at", sa.DateTime(), nullable=True),
@@ -55,11 +57,13 @@ def upgrade() -> None:
         sa.Column("error", sa.Text(), nullable=True),
         sa.Column("outcome", sa.Text(), nullable=True),
         sa.Column("change_identity", sa.Text(), nullable=True),
+        sa.Column("reads_checks", sa.Boolean(), nullable=False),
         sa.Column("reserved_tokens", sa.BigInteger(), nullable=False),
         sa.Column("updated_at", sa.DateTime(), nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_pull_requests"),
         sa.UniqueConstraint("repo", "number", name="uq_pull_requests_repo_number"),
     )
+    op.create_index("ix_pull_requests_head", "pull_requests", ["head"])
     op.create_index("ix_pull_requests_repo_change_identity", "pull_requests", ["repo", "change_identity"])
     op.create_index("ix_pull_requests_updated_at", "pull_requests", ["updated_at"])
     op.create_table(
@@ -67,6 +71,7 @@ def upgrade() -> None:
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("installation", sa.BigInteger(), nullable=True),
         sa.Column("active", sa.Boolean(), nullable=False),
+        sa.Column("shadow", sa.Boolean(), nullable=False),
         sa.Column("first_seen_at", sa.DateTime(), nullable=False),
         sa.PrimaryKeyConstraint("name", name="pk_repositories"),
     )

@@ -1,0 +1,66 @@
+"""How much a review may spend on the model, and when to try again for what that left ungraded."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime, time, timedelta
+
+from app.github.repository import RepositoryApi
+from app.pull_review import Gathered
+from app.service.context import Context
+from app.service.inheritance import identity_of
+from app.settings import Settings
+from app.store import now
+from app.store.pulls import ensure_pull
+from app.store.spending import OUTSIDER_WINDOW, admit_outsider, reserve_tokens
+from app.store.tables import PullRow
+from graders.memory import digest
+from graders.model.setup import ModelSetup
+from graders.review import Review
+
+
+@dataclass(frozen=True)
+class Allowance:
+    settings: Settings
+    model: ModelSetup | None
+    larger_after: float | None = None
+    """Seconds until more could be allowed, if waiting helps."""
+
+    def retry_delay(self, review: Review, retries: int) -> float | None:
+        """None if the review is as complete as it will get."""
+        if retries >= self.settings.outage_retries:
+            return None
+        causes = {item.cause for item in review.items if not item.waived}
+        if "outage" in causes:
+            return float(self.settings.outage_delay * 2**retries)
+        return self.larger_after if "budget" in causes else None
+
+
+def allowance_for(context: Context, api: RepositoryApi, row: PullRow, gathered: Gathered, *, asked: bool) -> Allowance:
+    settings, model = context.settings, context.settings.model_setup()
+    if model is None or (gathered.pull.draft and not asked):
+        return Allowance(settings, model)
+    if not asked and not _admitted(context, api, row, gathered):
+        reason = "This author's changes have used up their model reviews for the hour. It will be graded after that."
+        return Allowance(settings, replace(model, withheld=reason), OUTSIDER_WINDOW.total_seconds())
+    with context.database.transaction() as session:
+        held = ensure_pull(session, row.repo, row.number)
+        grant = reserve_tokens(session, held, wanted=settings.review_tokens, daily_cap=settings.daily_tokens)
+    if grant.tokens == settings.review_tokens:
+        return Allowance(settings, model)
+    withheld = None if grant.tokens else "This repository has reached its daily token cap. It will be graded later."
+    larger_after = settings.outage_delay if grant.crowded else _until_tomorrow()
+    return Allowance(settings, replace(model, token_cap=grant.tokens, withheld=withheld), larger_after)
+
+
+def _admitted(context: Context, api: RepositoryApi, row: PullRow, gathered: Gathered) -> bool:
+    """Only a fork lets an outsider push. The same change and text, as after a rebase, is counted once."""
+    pull = gathered.pull
+    if not pull.fork or api.can_write(pull.author):
+        return True
+    occasion = digest(pull.number, identity_of(gathered.change), pull.title, pull.body)
+    with context.database.transaction() as session:
+        return admit_outsider(session, row.repo, pull.author, occasion, hourly=context.settings.outsider_hourly)
+
+
+def _until_tomorrow() -> float:
+    moment = now()
+    return (datetime.combine(moment.date() + timedelta(days=1), time(0, 1), moment.tzinfo) - moment).total_seconds()

@@ -1,0 +1,43 @@
+"""Take in an authentic delivery, whether the webhook brought it or a catch-up fetched it."""
+
+from functools import partial
+from typing import Literal
+
+from app.service.context import Context
+from app.service.events import Payload, from_delivery, number_at, text_at, value_at
+from app.store.pulls import list_pulls, retire_repositories
+
+Receipt = Literal["queued", "duplicate", "ignored", "owner-not-allowed"]
+
+
+def take_in(context: Context, delivery: str, name: str, payload: Payload) -> Receipt:
+    """Makes no call to GitHub. If it raises, nothing was stored, and the same delivery is welcome again."""
+    if name in ("installation", "installation_repositories"):
+        _note_removals(context, payload)
+    events = from_delivery(name, payload, partial(_pulls_at, context, name, payload))
+    if not events:
+        return "ignored"
+    if context.owners.refuse_at_once(events[0].repo):
+        return "owner-not-allowed"
+    return "queued" if context.inbox.accept(events, delivery) else "duplicate"
+
+
+def _pulls_at(context: Context, name: str, payload: Payload, repo: str, commit: str) -> list[int]:
+    """A head that is not stored yet needs no event: its review has still to read the checks."""
+    completed = name == "status" or payload.get("action") == "completed"
+    with context.database.read() as session:
+        pulls = list_pulls(session, [repo], state="open", head=commit)
+    return [pull.number for pull in pulls if pull.reads_checks or not completed]
+
+
+def _note_removals(context: Context, payload: Payload) -> None:
+    """Repositories that are added need no note: they appear with their first event or the next catch-up."""
+    removed = value_at(payload, "repositories_removed")
+    installation = number_at(payload, "installation", "id")
+    with context.database.transaction() as session:
+        if payload.get("action") in ("deleted", "suspend") and installation:
+            retire_repositories(session, installation=installation)
+        elif isinstance(removed, list):
+            retire_repositories(
+                session, installation=installation, names=[text_at(one, "full_name") for one in removed]
+            )

@@ -1,0 +1,126 @@
+"""One attempt at a pull request's waiting events, and what follows when it fails."""
+
+import logging
+import time
+
+from sqlalchemy.exc import InterfaceError, OperationalError
+from sqlalchemy.exc import TimeoutError as PoolExhausted
+
+from app.github.errors import GitHubError, Refused, Unavailable
+from app.service.batch import Batch, Overtaken
+from app.service.context import Context
+from app.service.publishing import announce_failure, report_merge_group, repository_of
+from app.service.reviewing import review_pull
+from app.store.events import count_failure, finish, waiting
+from app.store.pulls import find_pull
+from checklist.errors import InputError
+
+LONGEST_WAIT = 900.0
+QUIET_ATTEMPTS = 3
+"""Failures before the pull request is told. A fault that waiting will not cure gets no more than these."""
+_DATABASE_DOWN = (OperationalError, InterfaceError, PoolExhausted)
+
+log = logging.getLogger(__name__)
+
+
+class KeptCrashing(Exception):
+    """Every attempt ended with its worker's death, as when a change needs more memory than there is."""
+
+
+def take_turn(context: Context, repo: str, subject: str, ticket: str) -> None:
+    """Raises only if the database is unavailable."""
+    batch = _begin(context, repo, subject, ticket)
+    if batch is None:
+        return
+    started = time.monotonic()
+    try:
+        result = _attempt(context, batch)
+    except Overtaken:
+        result = "overtaken"
+    context.metrics.turns.labels(result).inc()
+    fields = {"result": result, "events": len(batch.events), "seconds": round(time.monotonic() - started, 3)}
+    log.info("Turn ended", extra=_about(batch) | fields)
+    context.inbox.wake()
+
+
+def _begin(context: Context, repo: str, subject: str, ticket: str) -> Batch | None:
+    with context.database.read() as session:
+        if all(event.ticket != ticket for event in waiting(session, repo, subject)):
+            return None
+    with context.database.transaction() as session:
+        events = list(waiting(session, repo, subject))
+        for event in events:
+            event.starts += 1
+            event.ticket = ticket
+    return Batch(repo, subject, events) if events else None
+
+
+def _attempt(context: Context, batch: Batch) -> str:
+    try:
+        if not context.owners.allow(batch.repo):
+            return _end(context, batch, "owner-not-allowed")
+        if batch.interruptions >= context.settings.attempts:
+            raise KeptCrashing
+        api = repository_of(context, batch)
+        (report_merge_group if batch.is_merge_group else review_pull)(context, api, batch)
+    except (Overtaken, *_DATABASE_DOWN):
+        raise
+    except Exception as error:
+        return _after_failure(context, batch, error)
+    return _end(context, batch, "done")
+
+
+def _after_failure(context: Context, batch: Batch, error: Exception) -> str:
+    expected = isinstance(error, GitHubError | InputError | KeptCrashing)
+    log.warning("Turn failed: %s", str(error) or type(error).__name__, extra=_about(batch), exc_info=not expected)
+    final = batch.attempt >= _attempts_for(context, error)
+    reason = context.scrub(_reason(error))
+    wait = getattr(error, "retry_after", 0)
+    with context.database.read() as session:
+        batch.confirm(session)
+    if final or (batch.attempt >= QUIET_ATTEMPTS and not wait):
+        try:
+            announce_failure(context, batch, reason if final else f"{reason} It will be tried again.")
+        except Unavailable as outage:  # however long it lasts, no check may be left pending
+            final, wait = False, outage.retry_after
+        except Refused as refusal:
+            log.error("The failure cannot be posted: %s", refusal, extra=_about(batch))
+    if final:
+        return _end(context, batch, "failed", reason)
+    backoff = min(LONGEST_WAIT, context.settings.retry_delay * 2 ** min(batch.attempt - 1, 30))
+    with context.database.transaction() as session:
+        batch.confirm(session)
+        count_failure(session, batch.ids)
+        context.inbox.requeue(session, batch.events, delay=max(backoff, wait))
+        if not batch.is_merge_group and (pull := find_pull(session, batch.repo, int(batch.subject))):
+            pull.status, pull.error, pull.reserved_tokens = "retrying", reason, 0
+    return "retrying"
+
+
+def _attempts_for(context: Context, error: Exception) -> int:
+    if isinstance(error, InputError | KeptCrashing):
+        return 1
+    most = context.settings.attempts
+    return most if isinstance(error, Unavailable) else min(most, QUIET_ATTEMPTS)
+
+
+def _reason(error: Exception) -> str:
+    """For the pull request, where the insides of the service are not shown."""
+    if isinstance(error, InputError | GitHubError):
+        return str(error)
+    if isinstance(error, KeptCrashing):
+        return "The review was interrupted too many times."
+    return f"gradeline met a fault of its own ({type(error).__name__}). The service's log has the details."
+
+
+def _end(context: Context, batch: Batch, result: str, reason: str | None = None) -> str:
+    with context.database.transaction() as session:
+        batch.confirm(session)
+        finish(session, batch.ids)
+        if not batch.is_merge_group and (pull := find_pull(session, batch.repo, int(batch.subject))):
+            pull.status, pull.error, pull.reserved_tokens = "failed" if reason else "idle", reason, 0
+    return result
+
+
+def _about(batch: Batch) -> dict[str, object]:
+    return {"repo": batch.repo, "subject": batch.subject, "attempt": batch.attempt}
