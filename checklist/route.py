@@ -1,14 +1,14 @@
 """A route: the command that proves a claim, where it has to run, and how its results are read."""
 
 import re
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, model_validator
+from pydantic import AfterValidator, Discriminator, Field, Tag, model_validator
 
 from checklist.base import Strict
+from checklist.matching import Globs
 
 HOST_ARCH = "cpu"
-NO_ROUTE = "none"
 
 _ARCH = re.compile(r"cpu|gfx[0-9]{2,3}[0-9a-f]|sm_[0-9]{2,3}")
 _DURATION = re.compile(r"(?:([0-9]+)h)? ?(?:([0-9]+)m)? ?(?:([0-9]+)s)?")
@@ -27,9 +27,9 @@ def seconds(duration: str) -> int:
     return total
 
 
-def _duration(value: Any) -> str:
-    seconds(str(value))
-    return str(value)
+def _duration(text: str) -> str:
+    seconds(text)
+    return text
 
 
 def _arch(name: str) -> str:
@@ -38,21 +38,11 @@ def _arch(name: str) -> str:
     return name.lower()
 
 
-def _listed(value: Any) -> Any:
-    return (value,) if isinstance(value, str) else value
-
-
-def _number_as_text(value: Any) -> Any:
-    return str(value) if type(value) in (int, float) else value
-
-
-_OneOrMore = BeforeValidator(_listed, json_schema_input_type=str | list[str])
-Texts = Annotated[tuple[str, ...], _OneOrMore]
-Arches = Annotated[tuple[Annotated[str, AfterValidator(_arch)], ...], _OneOrMore]
-Duration = Annotated[str, BeforeValidator(_duration)]
+Texts = tuple[str, ...]
+Arch = Annotated[str, AfterValidator(_arch)]
+Duration = Annotated[str, AfterValidator(_duration)]
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9_][A-Za-z0-9_.-]{0,127}$")]
 Variable = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
-Setting = Annotated[str, BeforeValidator(_number_as_text, json_schema_input_type=str | float)]
 Number = Annotated[float, Field(allow_inf_nan=False)]
 
 
@@ -134,16 +124,18 @@ Result = Annotated[
 class Route(Strict):
     """A command whose results are evidence for the items that name it."""
 
-    arch: Arches = Field(min_length=1, description="Where it runs: gfx942, sm_90 and so on, or `cpu` for no device.")
+    arch: tuple[Arch, ...] = Field(
+        min_length=1, description="Where it runs: gfx942, sm_90 and so on, or `cpu` for no device."
+    )
     run: str = Field("", description="A shell command. It leaves its results in $GRADELINE_RESULTS.")
     timeout: Duration = Field("30m", description="The limit for each run, such as 90s, 30m or 1h30m.")
     build: str | None = Field(None, description="A shell command that runs first, and holds no GPU.")
     build_timeout: Duration = Field("1h", description="The limit for each build.")
     from_root: bool = Field(False, description="Start commands in the checklist's `root`, not the checkout's.")
     environment: Name | None = Field(None, description="An environment that hosts define. Default: their `default`.")
-    env: dict[Variable, Setting] = Field({}, description="Environment variables for both commands.")
-    inputs: Texts = Field((), description="Globs that the result depends on. Default: every file.")
-    covers: Texts = Field((), description="Globs that it is evidence for. Default: every file.")
+    env: dict[Variable, str] = Field({}, description="Environment variables for both commands.")
+    inputs: Globs = Field((), description="Globs that the result depends on. Default: every file.")
+    covers: Globs = Field((), description="Globs that it is evidence for. Default: every file.")
     every_arch: bool = Field(False, description="Run on each arch, even for files whose paths name one gfx arch.")
     trigger: Literal["push", "ready", "request"] = Field(
         "push", description="Start on every push, once the pull request is no draft, or on `/gradeline gpu`."
@@ -154,7 +146,7 @@ class Route(Strict):
     reruns: int = Field(2, ge=0, le=10, description="How often a new failure is run again, to tell if it is flaky.")
     submodules: Texts = Field(("*",), description="Globs on the paths of the submodules to fetch.")
     data: tuple[DataFile, ...] = Field((), description="Files to download before the sandbox closes.")
-    checksums: Texts = Field((), description="Globs, from the checkout's root, of binaries and inputs to record.")
+    checksums: Globs = Field((), description="Globs, from the checkout's root, of binaries and inputs to record.")
     blocked: str = Field("", description="Why nothing can prove this yet. It never runs, nor do routes after it.")
     retired: str = Field("", description="Why it is evidence no longer. It never runs, and never counts.")
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from gpu_runner.protocol import COMMAND, JobResult, Run
+from gpu_runner.protocol import COMMAND, CPU, JobResult, Run
 from graders.gpu.classify import Classes, classify, messages
 from graders.gpu.job import Job, JobState, Ratio
 from graders.gpu.source import Crossing, JobRequest
@@ -43,9 +43,9 @@ def judge(request: JobRequest, result: JobResult, crossing: Crossing | None, flo
         return job.but(note=f"It ran on {result.identity.arch}, which is no evidence for {request.arch}.")
     if head is None:
         return job.but(note="The runner reported no run of the change.")
-    if head.fault and head.fault.kind in _MACHINE_FAULTS:
-        return job.but(note=f"The machine is at fault, not the change. {_fault(head)}")
     classes = classify(result, head, crossing)
+    if classes.regressed and request.arch != CPU and head.fault and head.fault.kind in _MACHINE_FAULTS:
+        return job.but(note=f"The machine failed, which says nothing about the change. {_fault(head)}")
     ratios = _ratios(result, floor)
     slower = [ratio for ratio in ratios if ratio.high < ratio.floor]
     doubts = [*_test_doubts(result, head, classes), *_array_doubts(request, head, crossing)]
@@ -150,7 +150,8 @@ def _tally(classes: Classes) -> str:
 
 def _fault(run: Run) -> str:
     assert run.fault
-    return _sentence(_FAULT_NAMES[run.fault.kind], run.fault.message)
+    name = _FAULT_NAMES[run.fault.kind]
+    return _sentence(name, run.fault.message.removeprefix(f"{name.lower()}: "))
 
 
 def _sentence(subject: str, detail: str) -> str:

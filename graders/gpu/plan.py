@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from checklist.matching import glob_matcher
-from checklist.model import Checklist
-from checklist.route import HOST_ARCH, NO_ROUTE, Route
+from checklist.model import NO_ROUTE, Checklist
+from checklist.route import HOST_ARCH, Route
 from graders.change import FileChange
 from graders.gpu.wording import some
 from graders.task import Task
@@ -43,20 +43,18 @@ class Plan:
 def plan_for(task: Task) -> Plan:
     named = {name: task.checklist.routes.get(name) for name in task.item.route}
     routes = {name: route for name, route in named.items() if route}
-    code = [file for file in task.scope.files if not file.path.lower().endswith(_PROSE)]
+    needs_device = len(routes) < len(named) or any(route.needs_device for route in routes.values())
+    files = [file for file in task.scope.files if not file.path.lower().endswith(_PROSE)] or task.scope.files
     steps: list[Step] = []
     covered: set[FileChange] = set()
     for name, route in routes.items():
-        concerned = {file: _arches(route, file, task.checklist) for file in code or task.scope.files}
+        concerned = {file: _arches(route, file, task.checklist) for file in files}
         steps += [Step(name, arch) for arch in route.arch if any(arch in found for found in concerned.values())]
-        covered.update(file for file, found in concerned.items() if found)
-    needs_device = len(routes) < len(named) or any(route.needs_device for route in routes.values())
-    if needs_device:  # a host run covers no kernel
-        on_device = [route for route in routes.values() if route.needs_device]
-        covered = {file for file in covered if any(_arches(route, file, task.checklist) for route in on_device)}
-    uncovered = [file.path for file in code or task.scope.files if file not in covered]
+        if route.needs_device or not needs_device:  # a host run covers nothing for an item that asks for a device
+            covered.update(file for file, found in concerned.items() if found)
     missing = [name for name in named if name not in routes]
-    return Plan(tuple(steps), " ".join(_gaps(missing, uncovered if routes else [])), needs_device)
+    uncovered = [] if missing else [file.path for file in files if file not in covered]
+    return Plan(tuple(steps), " ".join(_gaps(missing, uncovered)), needs_device)
 
 
 def _gaps(missing: list[str], uncovered: list[str]) -> Iterator[str]:

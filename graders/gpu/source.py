@@ -24,7 +24,7 @@ class JobRequest:
 
 @dataclass(frozen=True)
 class Crossing:
-    """One job's arrays against its peer's, by name. An array that either side lacks has no entry."""
+    """One job's arrays against its peer's, by name. An array that could not be compared has no entry."""
 
     arch: str
     head: Mapping[str, Comparison] = field(default_factory=dict)

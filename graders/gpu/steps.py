@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from checklist.model import Checklist
-from gpu_runner.protocol import RouteSpec
+from gpu_runner.protocol import CPU, RouteSpec
 from graders.change import Change
 from graders.gpu.job import Job, JobState
 from graders.gpu.judge import judge
@@ -67,19 +67,18 @@ class Stepper:
     def _obstacle(self, plan: Plan, step: Step) -> Step | None:
         """The earlier step that this one waits for. Arches do not wait for each other."""
         for earlier in plan.steps[: plan.steps.index(step)]:
-            if earlier.arch in (step.arch, "cpu") and self._holds_up(earlier, step):
+            if earlier.arch in (step.arch, CPU) and self._holds_up(earlier, step):
                 return earlier
         return None
 
     def _holds_up(self, earlier: Step, step: Step) -> bool:
         """One that ran and proved nothing lets the next run: that cannot pass the item, but may find a regression."""
-        standing, route = self._standings.get(earlier), self._checklist.routes[earlier.route]
-        if standing is None or route.blocked or route.retired:
+        standing, routes = self._standings.get(earlier), self._checklist.routes
+        if standing is None or routes[earlier.route].blocked:
             return True
-        if standing.unserved:
-            return self._requests[earlier].spec.environment == self._requests[step].spec.environment and (
-                earlier.arch == step.arch
-            )
+        same_runners = (earlier.arch, routes[earlier.route].environment) == (step.arch, routes[step.route].environment)
+        if standing.unserved and not same_runners:
+            return False
         return standing.job.state in ("failed", "awaiting-approval", "queued", "running")
 
     def _held(self, step: Step) -> Standing:
@@ -101,7 +100,9 @@ class Stepper:
             return Standing(publishable(job, self._redactor, host), progress.under_way, not progress.has_runner)
         assert progress.result
         performance = self._checklist.routes[step.route].performance
-        job = judge(self._requests[step], progress.result, progress.crossing, performance and performance.floor)
+        job = judge(
+            self._requests[step], progress.result, progress.crossing, performance.floor if performance else None
+        )
         job = job.but(reproduce=job.reproduce or by_hand(self._requests[step].spec, step.arch))
         return Standing(publishable(job, self._redactor, progress.result.identity.host), ran=True)
 

@@ -1,0 +1,162 @@
+"""One moment's view of the queue: who goes next, and why each job waits."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cached_property
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from app.dispatch.tables import LIVE, JobRow, LeaseRow, OfferRow, RunnerRow
+from app.settings import Settings
+from gpu_runner.protocol import CPU, LeaseRequest
+
+PRESENCE = timedelta(seconds=90)
+"""A runner that has been silent for longer is offline."""
+
+
+@dataclass(frozen=True)
+class Offer:
+    runner: str
+    allowed: tuple[str, ...]
+    """The repositories that its token is good for."""
+    request: LeaseRequest
+    online: bool = True
+
+    def serves(self, job: JobRow) -> bool:
+        repo, chosen = job.repo.lower(), self.request.repositories
+        return self.request.arch == job.arch and repo in self.allowed and (chosen is None or repo in chosen)
+
+    def fits(self, job: JobRow) -> bool:
+        request = self.request
+        return self.serves(job) and job.environment in request.environments and (request.forks or not job.fork)
+
+
+@dataclass(frozen=True)
+class Prospect:
+    """What lies ahead of a job that has not ended."""
+
+    note: str
+    has_runner: bool
+    under_way: bool
+    overdue: bool = False
+    place: int | None = None
+
+    @property
+    def gist(self) -> str:
+        """Changes when the pull request should be told again: for its place, each time that halves."""
+        return f"{self.has_runner:d}{self.under_way:d}{self.overdue:d}{(self.place or 0).bit_length()}"
+
+
+class Outlook:
+    """Reads each thing once, when it is first needed. Use it within its session."""
+
+    def __init__(self, session: Session, settings: Settings, now: datetime) -> None:
+        self._session, self._settings, self._now = session, settings, now
+
+    @cached_property
+    def live(self) -> list[JobRow]:
+        return list(self._session.scalars(select(JobRow).where(JobRow.state.in_(LIVE))))
+
+    @cached_property
+    def queue(self) -> list[JobRow]:
+        """Pull requests take turns on an arch: every first job, then every second, longest unserved first."""
+        turns = Counter((job.repo, job.number, job.arch) for job in self.live if job.state == "running")
+        ranked: list[tuple[int, datetime, int, JobRow]] = []
+        for job in sorted((job for job in self.live if job.state == "queued"), key=lambda job: (job.queued_at, job.id)):
+            lane = (job.repo, job.number, job.arch)
+            since = max(job.queued_at, self._last_served.get(lane, job.queued_at))
+            ranked.append((turns[lane], since, len(ranked), job))
+            turns[lane] += 1
+        return [job for *_, job in sorted(ranked)]
+
+    @cached_property
+    def offers(self) -> list[Offer]:
+        rows = self._session.execute(select(OfferRow, RunnerRow).join(RunnerRow).where(RunnerRow.revoked_at.is_(None)))
+        return [
+            Offer(
+                one.runner, tuple(runner.repositories), LeaseRequest(**one.request), self._now - one.seen_at < PRESENCE
+            )
+            for one, runner in rows
+        ]
+
+    @cached_property
+    def leases(self) -> dict[str, LeaseRow]:
+        """Those that are running, by job."""
+        return {one.job: one for one in self._session.scalars(select(LeaseRow).where(LeaseRow.status == "running"))}
+
+    def next_for(self, offer: Offer) -> JobRow | None:
+        for job in self.queue:
+            shunned = job.shunned_runner == offer.runner and job.shunned_until and self._now < job.shunned_until
+            if offer.fits(job) and not shunned and not self._over_budget(job):
+                return job
+        return None
+
+    def prospect(self, job: JobRow) -> Prospect:
+        overdue = (self._now - job.queued_at).total_seconds() > self._settings.gpu_deadline
+        late = " The check no longer waits for it, and is updated when the result comes." if overdue else ""
+        if job.state == "running":
+            return Prospect(f"Running.{late}", has_runner=True, under_way=True, overdue=overdue)
+        shortage = next(self._shortages(job), "")
+        if job.state == "awaiting-approval":
+            return Prospect(f"{job.note} {shortage}".strip(), has_runner=not shortage, under_way=False)
+        place = self._places[job.id]
+        where = f"Place {place} in the {job.arch} queue"
+        if shortage:
+            return Prospect(f"{where}. {shortage}", has_runner=False, under_way=False, place=place)
+        if self._over_budget(job):
+            note = f"{where}. This repository has spent today's GPU budget, which renews at 00:00 UTC."
+            return Prospect(note, has_runner=True, under_way=False, place=place)
+        again = ", after a runner failed" if job.setbacks else ""
+        note = f"{where}, waiting for a free runner{again}.{late}"
+        return Prospect(note, has_runner=True, under_way=True, overdue=overdue, place=place)
+
+    def _shortages(self, job: JobRow) -> Iterator[str]:
+        """Why no runner can take it, the most basic reason first."""
+        serving = [offer for offer in self.offers if offer.serves(job)]
+        fitting = [offer for offer in serving if offer.fits(job)]
+        online = [offer for offer in fitting if offer.online]
+        if not serving:
+            yield f"No {job.arch} runner serves this repository."
+        if all(job.environment not in offer.request.environments for offer in serving):
+            yield f"No {job.arch} runner has the environment `{job.environment}`."
+        if not fitting:
+            yield f"No {job.arch} runner takes jobs from forks."
+        if not online:
+            yield f"No {job.arch} runner is online."
+        elif all(offer.request.unavailable and (offer.runner, job.arch) not in self._busy for offer in online):
+            yield f"No {job.arch} runner is taking jobs: {online[0].request.unavailable.rstrip('.')}."
+
+    def _over_budget(self, job: JobRow) -> bool:
+        return job.arch != CPU and self._spent.get(job.repo, 0) >= self._settings.gpu_daily_budget
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        """Jobs that cannot start are ahead only of each other."""
+        ahead: Counter[tuple[str, str, bool]] = Counter()
+        places = {}
+        for job in self.queue:
+            line = (job.arch, job.environment, self._over_budget(job) or any(self._shortages(job)))
+            ahead[line] += 1
+            places[job.id] = ahead[line]
+        return places
+
+    @cached_property
+    def _busy(self) -> set[tuple[str, str]]:
+        return {(self.leases[job.id].runner, job.arch) for job in self.live if job.id in self.leases}
+
+    @cached_property
+    def _spent(self) -> dict[str, float]:
+        midnight = self._now.replace(hour=0, minute=0, second=0, microsecond=0)
+        query = select(JobRow.repo, func.sum(LeaseRow.device_seconds)).join(JobRow)
+        rows = self._session.execute(query.where(LeaseRow.started_at >= midnight).group_by(JobRow.repo))
+        return dict(rows.all())
+
+    @cached_property
+    def _last_served(self) -> dict[tuple[str, int, str], datetime]:
+        oldest = min((job.queued_at for job in self.live if job.state == "queued"), default=self._now)
+        lane = (JobRow.repo, JobRow.number, JobRow.arch)
+        query = select(*lane, func.max(LeaseRow.started_at)).join(JobRow).where(LeaseRow.started_at >= oldest)
+        return {(repo, number, arch): at for repo, number, arch, at in self._session.execute(query.group_by(*lane))}

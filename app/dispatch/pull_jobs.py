@@ -1,0 +1,146 @@
+"""One pull request's jobs in the service's queue, as grading sees them."""
+
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+
+from pydantic import BaseModel
+from sqlalchemy import select, update
+from sqlalchemy.orm import Session
+
+from app.dispatch import arrays
+from app.dispatch.crossing import cross
+from app.dispatch.outlook import Outlook
+from app.dispatch.tables import LIVE, WAITING, ApprovalRow, JobRow, exclusive
+from app.dispatch.transitions import drop_arrays, withdraw
+from app.settings import Settings
+from app.store import Database
+from gpu_runner.protocol import JobResult
+from graders.gpu.job import Job
+from graders.gpu.source import Crossing, JobRequest, Progress
+
+
+class _KeptCrossing(BaseModel):
+    leases: tuple[str | None, str | None]
+    """The two attempts that were compared."""
+    crossing: Crossing
+
+
+def jobs_of(session: Session, repo: str, number: int) -> Sequence[JobRow]:
+    return session.scalars(select(JobRow).where(JobRow.repo == repo, JobRow.number == number)).all()
+
+
+@dataclass(frozen=True)
+class PullJobs:
+    database: Database
+    settings: Settings
+    clock: Callable[[], datetime]
+    repo: str
+    number: int
+    fork: bool
+    draft: bool
+    author: str
+    clone_url: str
+
+    def advance(self, requests: Sequence[JobRequest]) -> Mapping[str, Progress]:
+        now = self.clock()
+        with exclusive(self.database) as session:
+            rows = {request.id: self._ensure(session, request, now) for request in requests}
+            session.flush()
+            outlook = Outlook(session, self.settings, now)
+            found = {job_id: _prospect(row, outlook) for job_id, row in rows.items() if row.state in LIVE}
+            ended = {job_id: (row, row.result) for job_id, row in rows.items() if row.state not in LIVE}
+        for job_id, (row, text) in ended.items():  # a result can be large, so it is parsed outside the lock
+            result = JobResult.model_validate_json(text) if text else None
+            found[job_id] = Progress("finished" if row.state == "finished" else "error", row.note, result=result)
+        for request in requests:
+            if request.peer in found and found[request.id].state == found[request.peer].state == "finished":
+                found[request.id] = replace(found[request.id], crossing=self._crossing(request, found, rows))
+        return found
+
+    def settle(self, jobs: Sequence[Job]) -> None:
+        with self.database.read() as session:  # most pull requests have no job, and need no lock
+            if not jobs_of(session, self.repo, self.number):
+                return
+        wanted = {job.id: job for job in jobs}
+        with exclusive(self.database) as session:
+            for row in jobs_of(session, self.repo, self.number):
+                job = wanted.get(row.id)
+                if job is None and row.state in LIVE:
+                    withdraw(session, row, self.clock())
+                elif job is None:
+                    drop_arrays(session, row)
+                elif row.state == "finished" and job.identity:  # else it finished while this grading ran
+                    row.verdict, row.note, row.updated_at = job.state, job.note, self.clock()
+
+    def _ensure(self, session: Session, request: JobRequest, now: datetime) -> JobRow:
+        row = session.get(JobRow, request.id) or self._new_row(request)
+        if row.state not in (*WAITING, "cancelled"):
+            return row
+        # The inputs are the same, but the older commit may be gone, and an approval is for one commit only.
+        row.head, row.base = request.head, request.base
+        row.note = self._hold(session, request)
+        state = "awaiting-approval" if row.note else "queued"
+        if state != row.state:
+            row.state, row.queued_at, row.updated_at = state, now, now
+        session.add(row)
+        return row
+
+    def _new_row(self, request: JobRequest) -> JobRow:
+        return JobRow(
+            id=request.id,
+            repo=self.repo,
+            number=self.number,
+            author=self.author,
+            fork=self.fork,
+            clone_url=self.clone_url,
+            route=request.spec.name,
+            arch=request.arch,
+            environment=request.spec.environment,
+            base_key=request.base_key,
+            spec=request.spec.model_dump(mode="json"),
+            state="cancelled",
+        )
+
+    def _hold(self, session: Session, request: JobRequest) -> str:
+        """Why the job may not be queued yet, if it may not."""
+        if session.get(ApprovalRow, (self.repo, self.number, request.head)):
+            return ""
+        if self.fork:
+            return f"It is from a fork, so it waits for a maintainer's `/gradeline gpu` on commit {request.head[:12]}."
+        if request.trigger == "request":
+            return "This route runs only on a maintainer's `/gradeline gpu`."
+        if request.trigger == "ready" and self.draft:
+            return "It starts when the pull request is ready for review, or on a maintainer's `/gradeline gpu`."
+        return ""
+
+    def _crossing(self, request: JobRequest, found: Mapping[str, Progress], rows: Mapping[str, JobRow]) -> Crossing:
+        assert request.peer
+        own, peer = found[request.id].result, found[request.peer].result
+        assert own and peer
+        leases = (rows[request.id].lease, rows[request.peer].lease)
+        with self.database.read() as session:
+            text = session.scalar(select(JobRow.crossing).where(JobRow.id == request.id))
+        if text and (kept := _KeptCrossing.model_validate_json(text)).leases == leases:
+            return kept.crossing
+        with tempfile.TemporaryDirectory(prefix="arrays-", dir=self.settings.data_dir) as folder:
+            crossing = cross(own, peer, request.spec.parity, partial(arrays.on_disk, self.database, Path(folder)))
+        text = _KeptCrossing(leases=leases, crossing=crossing).model_dump_json()
+        with self.database.transaction() as session:
+            session.execute(update(JobRow).where(JobRow.id == request.id).values(crossing=text))
+        return crossing
+
+
+def _prospect(row: JobRow, outlook: Outlook) -> Progress:
+    prospect = outlook.prospect(row)
+    row.told = prospect.gist
+    return Progress(
+        "running" if row.state == "running" else "queued" if row.state == "queued" else "awaiting-approval",
+        prospect.note,
+        has_runner=prospect.has_runner,
+        under_way=prospect.under_way,
+        overdue=prospect.overdue,
+    )

@@ -1,0 +1,160 @@
+"""The service's side of GPU jobs, behind one object. Every method blocks, and any worker may call any of them."""
+
+import logging
+from collections.abc import Callable
+from datetime import datetime
+from functools import cached_property
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
+
+from sqlalchemy import delete, func, select, update
+
+from app.dispatch import logs
+from app.dispatch.leases import Leases
+from app.dispatch.outlook import Outlook
+from app.dispatch.pull_jobs import PullJobs, jobs_of
+from app.dispatch.tables import LIVE, ApprovalRow, BaseRunRow, JobRow, OfferRow, exclusive
+from app.dispatch.transitions import drop_arrays, withdraw
+from app.dispatch.views import JobView, RunnerView, job_views, runner_views
+from app.mirrors import Mirrors
+from app.settings import Settings
+from app.store import Database, now
+from graders.gpu.source import JobSource
+
+if TYPE_CHECKING:
+    from fastapi import APIRouter
+
+logger = logging.getLogger(__name__)
+_BLIND_SECONDS = 20
+
+
+class Dispatch:
+    def __init__(
+        self,
+        database: Database,
+        settings: Settings,
+        mirrors: Mirrors,
+        on_change: Callable[[str, int], None],
+        clock: Callable[[], datetime] = now,
+    ) -> None:
+        """`on_change(repo, number)` asks for a regrade. It is called outside any transaction, at least once."""
+        self._database, self._settings, self._mirrors = database, settings, mirrors
+        self._on_change, self._clock = on_change, clock
+        self.leases = Leases(database, settings, clock)
+        self._listening_since: datetime | None = None
+        self._swept_at = clock()
+
+    @cached_property
+    def router(self) -> "APIRouter":
+        """The runner API. Whoever mounts it must also call `sweep` on this same object."""
+        from app.dispatch.api import RunnerApi
+
+        self._listening_since = self._clock()
+        return RunnerApi(self.leases, self._mirrors, self._announce).router()
+
+    def source_for(
+        self, repo: str, number: int, *, fork: bool, draft: bool, author: str, clone_url: str = ""
+    ) -> JobSource:
+        address = urlsplit(clone_url or f"{self._settings.github_web_url}/{repo}.git")
+        public = address._replace(netloc=address.netloc.rpartition("@")[2]).geturl()
+        return PullJobs(self._database, self._settings, self._clock, repo, number, fork, draft, author, public)
+
+    def approve(self, repo: str, number: int, head: str, by: str) -> None:
+        """Let that one commit run, and try again whatever ended without a verdict. Regrade afterwards."""
+        with exclusive(self._database) as session:
+            session.merge(ApprovalRow(repo=repo, number=number, head=head, approved_by=by, created_at=self._clock()))
+            for job in jobs_of(session, repo, number):
+                if job.state == "error" or job.verdict in ("blocked", "error"):
+                    withdraw(session, job, self._clock())
+
+    def cancel(self, repo: str, number: int) -> None:
+        """For a pull request that has closed. Results are kept, in case it reopens."""
+        with exclusive(self._database) as session:
+            for job in jobs_of(session, repo, number):
+                if job.state in LIVE:
+                    withdraw(session, job, self._clock())
+                else:
+                    drop_arrays(session, job)
+
+    def sweep(self) -> None:
+        """Expire silent leases, notice deadlines and runners that came or left, and ask for the regrades owed."""
+        if self._has_been_listening():
+            self.leases.expire()
+            self._notice_changes()
+        self._announce()
+        self._swept_at = self._clock()
+
+    def prune(self, before: datetime) -> None:
+        """Forget jobs that ended before then, with their logs and arrays."""
+        with self._database.transaction() as session:
+            session.execute(delete(JobRow).where(JobRow.state.not_in(LIVE), JobRow.updated_at < before))
+            session.execute(delete(BaseRunRow).where(BaseRunRow.created_at < before))
+            session.execute(delete(ApprovalRow).where(ApprovalRow.created_at < before))
+            session.execute(delete(OfferRow).where(OfferRow.seen_at < before))
+
+    def runners(self) -> list[RunnerView]:
+        with self._database.read() as session:
+            return runner_views(session, Outlook(session, self._settings, self._clock()))
+
+    def queue(self) -> list[JobView]:
+        """Running jobs, then queued ones in the order they will start, then those that await approval."""
+        with self._database.read() as session:
+            outlook = Outlook(session, self._settings, self._clock())
+            others = sorted(outlook.live, key=lambda job: job.queued_at)
+            running = [job for job in others if job.state == "running"]
+            held = [job for job in others if job.state == "awaiting-approval"]
+            return job_views([*running, *outlook.queue, *held], outlook)
+
+    def job(self, job_id: str) -> JobView | None:
+        with self._database.read() as session:
+            job = session.get(JobRow, job_id)
+            return job_views([job], Outlook(session, self._settings, self._clock()))[0] if job else None
+
+    def read_log(self, job_id: str, offset: int = 0) -> logs.LogPage | None:
+        """One page from `offset`, in characters. The caller checks for write access to the job's repository."""
+        with self._database.read() as session:
+            job = session.get(JobRow, job_id)
+            return logs.read(session, job, offset) if job else None
+
+    def counts(self) -> dict[str, int]:
+        """Jobs that have not ended, by state."""
+        query = select(JobRow.state, func.count()).where(JobRow.state.in_(LIVE)).group_by(JobRow.state)
+        with self._database.read() as session:
+            return dict.fromkeys(LIVE, 0) | dict(session.execute(query).all())
+
+    def _has_been_listening(self) -> bool:
+        """Silence counts against a runner only if it could have been heard for a whole lease.
+
+        So a worker alone judges nobody, and neither does a server just after its start or a database outage.
+        """
+        if self._listening_since is None:
+            return False
+        moment = self._clock()
+        if (moment - self._swept_at).total_seconds() > _BLIND_SECONDS:
+            self._listening_since = moment
+        return (moment - self._listening_since).total_seconds() >= self._settings.gpu_lease
+
+    def _notice_changes(self) -> None:
+        with self._database.read() as session:
+            outlook = Outlook(session, self._settings, self._clock())
+            changed = {job.id: gist for job in outlook.live if (gist := outlook.prospect(job).gist) != job.told}
+        if not changed:
+            return
+        with exclusive(self._database) as session:
+            for job_id, gist in changed.items():
+                still_live = update(JobRow).where(JobRow.id == job_id, JobRow.state.in_(LIVE))
+                session.execute(still_live.values(told=gist, news_at=self._clock()))
+
+    def _announce(self) -> None:
+        with self._database.read() as session:
+            news = session.scalars(select(JobRow).where(JobRow.news_at.is_not(None))).all()
+        for repo, number in dict.fromkeys((job.repo, job.number) for job in news):
+            try:
+                self._on_change(repo, number)
+            except Exception:  # the news stays flagged, so the next sweep tries again
+                logger.exception("Could not ask for a regrade of %s#%d", repo, number)
+                continue
+            with exclusive(self._database) as session:
+                for job in (job for job in news if (job.repo, job.number) == (repo, number)):
+                    same_news = (JobRow.id == job.id, JobRow.news_at == job.news_at, JobRow.state == job.state)
+                    session.execute(update(JobRow).where(*same_news).values(news_at=None))

@@ -1,0 +1,141 @@
+"""Runners, jobs and all that they leave behind. It is all in the database, since workers share no disk."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import JSON, ForeignKey, Index, LargeBinary
+from sqlalchemy.orm import Mapped, Session, mapped_column
+
+from app.store.base import Base
+from app.store.database import Database, lock
+
+WAITING = ("awaiting-approval", "queued")
+LIVE = (*WAITING, "running")
+
+
+@contextmanager
+def exclusive(database: Database) -> Iterator[Session]:
+    """Every change of a job's or a lease's state takes this one short lock, so no two can race."""
+    with database.transaction() as session:
+        lock(session, "dispatch")
+        yield session
+
+
+class RunnerRow(Base):
+    __tablename__ = "gpu_runners"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    token_hash: Mapped[str] = mapped_column(unique=True)
+    repositories: Mapped[list[str]] = mapped_column(JSON)
+    """In lower case."""
+    created_at: Mapped[datetime]
+    revoked_at: Mapped[datetime | None]
+
+
+class OfferRow(Base):
+    """A runner's latest poll for one arch."""
+
+    __tablename__ = "gpu_offers"
+
+    runner: Mapped[str] = mapped_column(ForeignKey("gpu_runners.name", ondelete="CASCADE"), primary_key=True)
+    arch: Mapped[str] = mapped_column(primary_key=True)
+    request: Mapped[dict[str, Any]]
+    seen_at: Mapped[datetime]
+
+
+class JobRow(Base):
+    __tablename__ = "gpu_jobs"
+    __table_args__ = (Index(None, "repo", "number"),)
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    repo: Mapped[str]
+    number: Mapped[int]
+    author: Mapped[str]
+    fork: Mapped[bool]
+    clone_url: Mapped[str]
+    route: Mapped[str]
+    arch: Mapped[str]
+    environment: Mapped[str]
+    head: Mapped[str]
+    base: Mapped[str]
+    base_key: Mapped[str]
+    spec: Mapped[dict[str, Any]] = mapped_column(deferred=True)
+    state: Mapped[str] = mapped_column(index=True)
+    """One of `LIVE`, or `finished`, `error` or `cancelled`."""
+    note: Mapped[str] = mapped_column(default="")
+    """Why it awaits approval, what went wrong or, once it is judged, the result."""
+    verdict: Mapped[str | None]
+    """The state that grading gave its result."""
+    result: Mapped[str | None] = mapped_column(deferred=True)
+    crossing: Mapped[str | None] = mapped_column(deferred=True)
+    """Its arrays against its peer's, once both have finished."""
+    lease: Mapped[str | None]
+    """The latest."""
+    setbacks: Mapped[int] = mapped_column(default=0)
+    hangs: Mapped[int] = mapped_column(default=0)
+    shunned_runner: Mapped[str | None]
+    shunned_until: Mapped[datetime | None]
+    log_length: Mapped[int] = mapped_column(default=0)
+    told: Mapped[str] = mapped_column(default="")
+    """The gist of what the pull request last heard about it."""
+    news_at: Mapped[datetime | None] = mapped_column(index=True)
+    """Set with a change of state and cleared once a regrade is asked for, so that a crash between loses nothing."""
+    queued_at: Mapped[datetime]
+    updated_at: Mapped[datetime]
+
+
+class LeaseRow(Base):
+    """One runner's attempt at a job."""
+
+    __tablename__ = "gpu_leases"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    job: Mapped[str] = mapped_column(ForeignKey("gpu_jobs.id", ondelete="CASCADE"), index=True)
+    runner: Mapped[str]
+    status: Mapped[str] = mapped_column(index=True)
+    """`running`, `expired`, `withdrawn` by the service, or the status of its result."""
+    phase: Mapped[str] = mapped_column(default="")
+    device_seconds: Mapped[float] = mapped_column(default=0)
+    log_start: Mapped[int]
+    started_at: Mapped[datetime] = mapped_column(index=True)
+    expires_at: Mapped[datetime]
+
+
+class ApprovalRow(Base):
+    __tablename__ = "gpu_approvals"
+
+    repo: Mapped[str] = mapped_column(primary_key=True)
+    number: Mapped[int] = mapped_column(primary_key=True)
+    head: Mapped[str] = mapped_column(primary_key=True)
+    approved_by: Mapped[str]
+    created_at: Mapped[datetime]
+
+
+class BaseRunRow(Base):
+    """What a base was seen to do, for later changes on the same inputs."""
+
+    __tablename__ = "gpu_base_runs"
+
+    repo: Mapped[str] = mapped_column(primary_key=True)
+    key: Mapped[str] = mapped_column(primary_key=True)
+    known: Mapped[str]
+    created_at: Mapped[datetime]
+
+
+class LogRow(Base):
+    __tablename__ = "gpu_logs"
+
+    job: Mapped[str] = mapped_column(ForeignKey("gpu_jobs.id", ondelete="CASCADE"), primary_key=True)
+    start: Mapped[int] = mapped_column(primary_key=True)
+    text: Mapped[str]
+
+
+class ArrayRow(Base):
+    __tablename__ = "gpu_arrays"
+
+    job: Mapped[str] = mapped_column(ForeignKey("gpu_jobs.id", ondelete="CASCADE"), primary_key=True)
+    digest: Mapped[str] = mapped_column(primary_key=True)
+    part: Mapped[int] = mapped_column(primary_key=True)
+    content: Mapped[bytes] = mapped_column(LargeBinary)

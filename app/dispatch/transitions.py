@@ -1,0 +1,57 @@
+"""How a job moves between states. Each function runs inside `exclusive`."""
+
+from datetime import datetime
+
+from sqlalchemy import delete
+from sqlalchemy.orm import Session
+
+from app.dispatch.tables import ArrayRow, JobRow, LeaseRow
+
+MAX_SETBACKS = 3
+MAX_HANGS = 2
+
+
+def move(job: JobRow, state: str, now: datetime, note: str = "") -> None:
+    """A change that the pull request has to hear of."""
+    job.state, job.note, job.updated_at, job.news_at = state, note, now, now
+
+
+def end_lease(session: Session, lease: LeaseRow, status: str) -> JobRow:
+    lease.status = status
+    return session.get_one(JobRow, lease.job)
+
+
+def queue_again(session: Session, job: JobRow, now: datetime) -> None:
+    """It keeps its place."""
+    drop_arrays(session, job)
+    move(job, "queued", now)
+
+
+def set_back(session: Session, job: JobRow, now: datetime, reason: str, *, hung: bool = False) -> None:
+    """A machine failed. Try another, but not for ever: the job itself may be what brings machines down."""
+    job.setbacks += 1
+    job.hangs += hung
+    if job.setbacks < MAX_SETBACKS and job.hangs < MAX_HANGS:
+        queue_again(session, job, now)
+    else:
+        what = "The GPU hung" if hung else "The runner failed"
+        give_up(session, job, now, f"{what} ({reason.rstrip('.')}). No result after {job.setbacks} tries.")
+
+
+def give_up(session: Session, job: JobRow, now: datetime, reason: str) -> None:
+    drop_arrays(session, job)
+    move(job, "error", now, f"{reason} This is no verdict on the change; a maintainer's `/gradeline gpu` tries again.")
+
+
+def withdraw(session: Session, job: JobRow, now: datetime) -> None:
+    """Cancel it, and forget what it found. Whoever calls this is grading already, or wants no grading."""
+    if job.state == "running":
+        session.get_one(LeaseRow, job.lease).status = "withdrawn"
+    drop_arrays(session, job)
+    job.state, job.note, job.updated_at, job.news_at = "cancelled", "", now, None
+    job.verdict = job.result = job.crossing = None
+    job.setbacks = job.hangs = 0
+
+
+def drop_arrays(session: Session, job: JobRow) -> None:
+    session.execute(delete(ArrayRow).where(ArrayRow.job == job.id))
