@@ -86,7 +86,8 @@ def find_secrets(text: str) -> list[Secret]:
     text = encoded.decode()  # RE2 refuses a lone surrogate; its stand-in has the same length
     distinct: list[Secret] = []
     for secret in sorted([*_issued(text), *_keys(text), *_named(text), *_key_lines(text)], key=lambda one: one.start):
-        if not distinct or secret.end > distinct[-1].end:
+        covered = distinct and secret.end <= distinct[-1].end
+        if not covered or (distinct[-1].basis == "fragment" and secret.basis != "fragment"):
             distinct.append(secret)
     return distinct
 

@@ -6,7 +6,7 @@ from checklist.base import Strict
 from checklist.matching import glob_matcher
 from checklist.model import FileStatus
 from graders.change import FileChange
-from graders.rules.params import SomeWords
+from graders.rules.params import SomePaths
 from graders.rules.rule import Rule, RuleTask
 from graders.rules.search import files_in_scope
 from graders.rules.wording import count, listing
@@ -14,9 +14,11 @@ from graders.verdicts import Defect, Judgement, failed, passed
 
 
 class Forbidden(Strict):
-    paths: SomeWords = Field(description="Globs of files that may not be committed, in any letter case.")
-    status: tuple[FileStatus, ...] = Field(("added", "modified", "renamed"), min_length=1)
-    fix: str | None = None
+    paths: SomePaths = Field(description="Globs of files that may not be committed, in any letter case.")
+    status: tuple[FileStatus, ...] = Field(
+        ("added", "modified", "renamed"), min_length=1, description="What may not happen to one."
+    )
+    fix: str | None = Field(None, description="What to tell the author. Default: the item's `fix`.")
 
 
 def forbid_files(task: RuleTask, params: Forbidden) -> Judgement:
@@ -44,8 +46,8 @@ def forbid_files(task: RuleTask, params: Forbidden) -> Judgement:
 
 
 class Together(Strict):
-    paths: SomeWords = Field(description="Globs of the files that may not change alone.")
-    needs: SomeWords = Field(description="Globs of the files of which one must be added or edited with them.")
+    paths: SomePaths = Field(description="Globs of the files that may not change alone.")
+    needs: SomePaths = Field(description="Globs of the files of which one must be added or edited with them.")
     what: str = Field("", description="What to call such a file, such as `a test`.")
 
 

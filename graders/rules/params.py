@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field
 
 from checklist.base import Strict
-from checklist.matching import PatternText
+from checklist.matching import Globs, PatternText
 
 
 def _listed(value: object) -> object:
@@ -15,6 +15,8 @@ def _listed(value: object) -> object:
 Word = Annotated[str, Field(min_length=1)]
 Words = Annotated[tuple[Word, ...], BeforeValidator(_listed)]
 SomeWords = Annotated[tuple[Word, ...], Field(min_length=1), BeforeValidator(_listed)]
+Paths = Annotated[Globs, BeforeValidator(_listed)]
+SomePaths = Annotated[Globs, Field(min_length=1), BeforeValidator(_listed)]
 Patterns = Annotated[tuple[PatternText, ...], BeforeValidator(_listed)]
 SomePatterns = Annotated[tuple[PatternText, ...], Field(min_length=1), BeforeValidator(_listed)]
 
@@ -24,4 +26,4 @@ class NoParams(Strict):
 
 
 class FileParams(Strict):
-    paths: Words = Field((), description="Globs that narrow the files in scope, relative to `root`.")
+    paths: Paths = Field((), description="Globs that narrow the files in scope, relative to `root`.")

@@ -25,8 +25,8 @@ class Params(FileParams):
     look_in: Part = Field("lines", description="The part of a line that `pattern` sees.")
     hand_written: bool = Field(False, description="Skip vendored, generated, lock and large data files.")
     replacement: str | None = Field(None, description=r"Replaces each match in a suggestion; \1 is a group.")
-    message: str | None = None
-    fix: str | None = None
+    message: str | None = Field(None, description="What a finding says. Default: the match and the item's text.")
+    fix: str | None = Field(None, description="What to tell the author. Default: the item's `fix`.")
 
     @model_validator(mode="after")
     def _groups_exist(self) -> Self:

@@ -10,6 +10,7 @@ from graders.rules.search import Search, is_test
 from graders.secrets import Secret, find_secrets
 from graders.verdicts import Citation, Defect, Judgement
 
+_HEADER_LINES = 5
 _FIX = "Revoke it now, since it stays in the history. Then read it from the environment or a secret store."
 
 
@@ -39,12 +40,15 @@ def _added_secrets(file: FileChange) -> dict[Line, Secret]:
     for secret in _reportable(text):
         row += text.count("\n", counted, secret.start)
         counted = secret.start
-        # A key is cited by its header where that is new, as the header can be quoted.
-        near = lines[max(row - 1, 0) : row + 2] if secret.kind == "private key" else [lines[row]]
-        near = near if "-----BEGIN" in near[0].text else lines[row : row + 1]
-        if line := next((line for line in near if line.kind == "+"), None):
-            found.setdefault(line, secret)
+        if lines[row].kind == "+":
+            found.setdefault(_header_above(lines, row) if secret.kind == "private key" else lines[row], secret)
     return found
+
+
+def _header_above(lines: list[Line], row: int) -> Line:
+    """A key is cited by its header where that is new, since the header can be quoted and the body cannot."""
+    above = reversed(lines[max(row - _HEADER_LINES, 0) : row + 1])
+    return next((line for line in above if line.kind == "+" and "-----BEGIN" in line.text), lines[row])
 
 
 def _defect(secret: Secret, citation: Citation, *, in_test: bool) -> Defect:

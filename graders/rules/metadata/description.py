@@ -28,7 +28,7 @@ def visible(text: str) -> str:
 
 
 class Params(Strict):
-    min_length: int = Field(1, ge=0)
+    min_length: int = Field(1, ge=0, description="In characters, HTML comments aside.")
     links_issue: bool = Field(False, description="It must point to an issue or a ticket.")
     pattern: Patterns = Field((), description="It must match one of these.")
 

@@ -13,8 +13,8 @@ from graders.verdicts import Defect, Judgement, failed, passed
 
 
 class Params(Strict):
-    min_length: int = Field(1, ge=0)
-    max_length: int | None = Field(None, ge=1)
+    min_length: int = Field(1, ge=0, description="In characters.")
+    max_length: int | None = Field(None, ge=1, description="In characters.")
     pattern: Patterns = Field((), description="The title must match one of these.")
     form: str = Field("", description="The usual form, as shown to an author.")
 

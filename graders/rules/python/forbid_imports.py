@@ -20,7 +20,7 @@ class Params(FileParams):
     modules: Words = Field((), description="Absolute names; their submodules are forbidden too.")
     pattern: Patterns = Field((), description="Patterns on the dotted name; a relative one begins with a dot.")
     unless_guarded: bool = Field(False, description="Allow it in a function, `try` or `if`, or after `importorskip`.")
-    fix: str | None = None
+    fix: str | None = Field(None, description="What to tell the author. Default: the item's `fix`.")
 
     @model_validator(mode="after")
     def _forbids_something(self) -> Self:
