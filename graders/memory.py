@@ -1,8 +1,14 @@
 """What a review keeps so that the next one can tell what changed, with no access to the old commits."""
 
+import hashlib
+
 from checklist.model import PullField
 from graders.value import Value
 from graders.verdicts import Judgement
+
+
+def digest(*parts: object) -> str:
+    return hashlib.blake2b("\0".join(map(str, parts)).encode(errors="replace"), digest_size=8).hexdigest()
 
 
 class FileMemory(Value):
@@ -22,9 +28,11 @@ class ModelMemory(Value):
     """The model's own answer on an item, apart from what its rule or route said."""
 
     question: str
-    """A digest of the item's text and the model's name."""
+    """A digest of the item's text and the model's name; empty if part of the change went unread."""
     evidence: str
     """A digest of the lines in the item's scope and the fields that it reads."""
+    scope: str = "0"
+    """Which of `Memory.files` were in its scope: a bit for each, in hexadecimal."""
     answers: tuple[str, ...] = ()
     """The comments on this item that the model has seen."""
     judgement: Judgement

@@ -116,6 +116,7 @@ class Review(Value):
     files: tuple[FileSummary, ...] = ()
     labels: tuple[str, ...] = ()
     """Labels that the changed paths earn."""
+    outcome_labels: dict[str, str] = {}
     since: Since | None = None
     waivers: tuple[Waiver, ...] = ()
     retired: tuple[Finding, ...] = ()

@@ -35,10 +35,18 @@ class LineCitation(Value):
     line: int | None
     quote: str
 
+    @property
+    def place(self) -> tuple[object, ...]:
+        return (self.path, self.side, self.line)
+
 
 class FieldCitation(Value):
     field: PullField
     quote: str
+
+    @property
+    def place(self) -> tuple[object, ...]:
+        return (self.field,)
 
 
 Citation = LineCitation | FieldCitation

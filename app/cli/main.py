@@ -1,5 +1,6 @@
 """Pick the subcommand, and turn what it raises into one message and an exit status."""
 
+import io
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -27,6 +28,9 @@ COMMANDS = {
 
 def main() -> None:
     arguments = sys.argv[1:]
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
     if not arguments or arguments[0] not in COMMANDS:
         _overview()(arguments, prog_name="gradeline")
         return

@@ -26,7 +26,8 @@ class Comment:
     """The items that it speaks to: the one whose finding it replies to, or those that it names."""
 
     def __str__(self) -> str:
-        place = f" on {self.path}:{self.line or ''}".rstrip(":") if self.path else ""
+        """Without the line number, which a rebase changes."""
+        place = f" on {self.path}" if self.path else ""
         thread = f" (thread {self.thread}, {'resolved' if self.resolved else 'open'})" if self.thread else ""
         return f"{self.author}{place}{thread}: {self.body}"
 

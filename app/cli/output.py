@@ -1,0 +1,62 @@
+"""A review's way out of the command line: progress, the chosen format and the exit status."""
+
+import json
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from enum import StrEnum
+
+from graders.outcome import gaps
+from graders.review import Outcome, Review
+
+PASSED, FAILED, INCOMPLETE = 0, 1, 3
+
+
+class Format(StrEnum):
+    text = "text"
+    markdown = "markdown"
+    json = "json"
+    sarif = "sarif"
+
+
+@contextmanager
+def progress() -> Iterator[Callable[[str], None]]:
+    """A line on a terminal that says what is going on, and is gone at the end. Logs and pipes get none."""
+    if not sys.stderr.isatty():
+        yield lambda _message: None
+        return
+    from rich.console import Console
+    from rich.text import Text
+
+    from app.report.escape import plain
+
+    with Console(stderr=True).status("Reading the change") as status:
+        yield lambda message: status.update(Text(plain(message)))
+
+
+def write(review: Review, form: Format) -> None:
+    if form is Format.text:
+        from app.report.terminal import print_review
+
+        print_review(review)
+    elif form is Format.markdown:
+        from app.report.markdown import render_summary
+
+        sys.stdout.write(render_summary(review))
+    elif form is Format.sarif:
+        from app.report.sarif import to_sarif
+
+        print(json.dumps(to_sarif(review), indent=2))
+    else:
+        print(review.model_dump_json(indent=2))
+
+
+def exit_status(review: Review, *, gpu_asked: bool) -> int:
+    """What nobody asked for, a model or a GPU, is no reason to stop a script."""
+    if review.outcome is Outcome.FAIL:
+        return FAILED
+    excused = all(
+        item.cause == "no-model" or (not gpu_asked and item.by == "gpu" and item.verdict == "NEEDS-INFO")
+        for item in gaps(review)
+    )
+    return PASSED if excused else INCOMPLETE

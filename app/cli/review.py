@@ -1,0 +1,181 @@
+"""`gradeline review`: grade a pull request on GitHub, a local change or a patch."""
+
+import sys
+from collections.abc import Callable
+from dataclasses import replace
+from enum import StrEnum
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from app import local_change
+from app.checklists import DEFAULT_PACK, FILE_NAMES, checklist_at, named_checklist
+from app.cli import output
+from app.cli.inputs import read_body, read_input, read_review
+from app.cli.main import new_app
+from app.cli.output import Format, exit_status
+from app.settings import Settings
+from checklist.errors import InputError
+from checklist.model import Checklist
+from graders.change import Change, PullRequest
+from graders.change.git import from_git
+from graders.change.hunks import MAX_DIFF_BYTES
+from graders.change.patch import from_patch
+from graders.change.repository import GitError, Repository
+from graders.engine import grade
+from graders.gpu.evidence import JobSource
+
+app = new_app()
+
+
+class Gpu(StrEnum):
+    local = "local"
+
+
+@app.command()
+def review(
+    target: Annotated[str | None, typer.Argument(metavar="[URL | owner/repo#N]", show_default=False)] = None,
+    post: Annotated[bool, Option("--post", help="Post the review on the pull request.")] = False,
+    repo: Annotated[Path | None, Option(metavar="DIR", help="The repository; it may be bare.")] = None,
+    base: Annotated[str | None, Option(metavar="REF", help="By default, the default branch.")] = None,
+    head: Annotated[str | None, Option(metavar="REF", help="By default, HEAD.")] = None,
+    staged: Annotated[bool, Option("--staged", help="Include what is staged.")] = False,
+    uncommitted: Annotated[bool, Option("--uncommitted", help="Include the whole working tree.")] = False,
+    diff: Annotated[str | None, Option(metavar="FILE|-", help="Grade a patch alone.")] = None,
+    title: Annotated[str | None, Option(help="The pull request's title.")] = None,
+    body_file: Annotated[str | None, Option(metavar="FILE|-", help="Its description.")] = None,
+    branch: Annotated[str | None, Option(metavar="NAME", help="Its branch.")] = None,
+    base_branch: Annotated[str | None, Option(metavar="NAME", help="The branch that it goes into.")] = None,
+    checklist: Annotated[str | None, Option(metavar="PACK|FILE", help="In place of the base's .gradeline.yml.")] = None,
+    model: Annotated[str | None, Option(metavar="PROVIDER:NAME", help="By default, GRADELINE_MODEL.")] = None,
+    fallback_model: Annotated[str | None, Option(metavar="PROVIDER:NAME", help="Asked when the model fails.")] = None,
+    previous: Annotated[str | None, Option(metavar="REVIEW.json", help="Carry over what has not changed.")] = None,
+    gpu: Annotated[Gpu | None, Option(case_sensitive=False, help="Run the routes on this machine.")] = None,
+    form: Annotated[Format, Option("--format", case_sensitive=False, help="What to print.")] = Format.text,
+) -> None:
+    """Grade a pull request on GitHub, a local change (by default, this branch) or a patch.
+
+    Exit status: 0 passed, or incomplete only because no model or GPU was asked for; 1 failed; 2 bad input;
+    3 incomplete.
+    """
+    commits = {"--head": head, "--staged": staged, "--uncommitted": uncommitted, "--diff": diff}
+    fields = {"--title": title, "--body-file": body_file, "--branch": branch, "--base-branch": base_branch}
+    _check_usage(target, post, gpu, commits, fields | {"--repo": repo, "--base": base})
+    settings = Settings.from_env(ambient_token=True)
+    settings = replace(
+        settings, model=model or settings.model, fallback_model=fallback_model or settings.fallback_model
+    )
+    if settings.fallback_model and not settings.model:
+        raise InputError("A fallback model needs a model to fall back from. Pass --model too.")
+    chosen = named_checklist(checklist) if checklist else None
+    last = read_review(previous) if previous else None
+    with output.progress() as progress:
+        jobs = partial(_local_jobs, progress) if gpu else None
+        if target:
+            from app.pull_review import review_url
+
+            result = review_url(
+                target,
+                settings=settings,
+                checklist=chosen,
+                model=settings.model_setup(),
+                previous=last,
+                post=post,
+                jobs=jobs,
+                on_progress=progress,
+            )
+        else:
+            repository = Repository((repo or Path.cwd()).absolute())
+            pull = PullRequest(
+                _typed(title), read_body(body_file) if body_file else None, _typed(branch), _typed(base_branch)
+            )
+            if diff:
+                change = _patch(diff, pull)
+                base = base or _nearby_base(repository, base_branch, required=repo is not None)
+            else:
+                if staged or uncommitted:
+                    head = local_change.snapshot(repository, staged_only=staged)
+                change, base = _commits(repository, base, head, pull)
+            result = grade(
+                change,
+                chosen or _checklist(repository, base, change, settings),
+                previous=last,
+                model=settings.model_setup(),
+                jobs=jobs(repository) if jobs else None,
+                on_progress=progress,
+            )
+    output.write(result, form)
+    raise typer.Exit(exit_status(result, gpu_asked=gpu is not None))
+
+
+def _check_usage(
+    target: str | None, post: bool, gpu: Gpu | None, commits: dict[str, object], others: dict[str, object]
+) -> None:
+    given = [flag for flag, value in commits.items() if value]
+    if target and (local := given + [flag for flag, value in others.items() if value]):
+        raise InputError(f"{local[0]} is for a local review; a pull request on GitHub brings its own. Leave one out.")
+    if post and not target:
+        raise InputError("--post needs a pull request: gradeline review owner/repo#N --post")
+    if len(given) > 1:
+        raise InputError(f"{given[0]} and {given[1]} each say what to review. Pass one of them.")
+    if gpu and commits["--diff"]:
+        raise InputError("--gpu local needs the code to run, and a patch alone is not enough. Use --repo and --head.")
+    if commits["--diff"] == others["--body-file"] == "-":
+        raise InputError("--diff and --body-file cannot both read standard input. Give one of them a file.")
+
+
+def _typed(argument: str | None) -> str | None:
+    """An argument that was not UTF-8 gets replacement characters."""
+    return argument and argument.encode(errors="surrogateescape").decode(errors="replace")
+
+
+def _patch(name: str, pull: PullRequest) -> Change:
+    data = read_input(name, "patch", MAX_DIFF_BYTES)
+    if not data.strip():
+        raise InputError("The patch is empty, so there is nothing to review. Check the command that made it.")
+    return from_patch(data, pull)
+
+
+def _nearby_base(repository: Repository, branch: str | None, *, required: bool) -> str | None:
+    """A patch is graded by the checklist of the repository around it, if there is one."""
+    try:
+        return local_change.find_base(repository, branch)
+    except GitError:
+        if required:
+            raise
+        return None
+
+
+def _commits(repository: Repository, base: str | None, head: str | None, pull: PullRequest) -> tuple[Change, str]:
+    if base is None:
+        base = local_change.default_base(repository, pull.base)
+        target, branch = local_change.branch_name(base), local_change.current_branch(repository)
+        if head is None and branch != target:
+            pull = replace(pull, branch=pull.branch or branch, base=pull.base or target)
+    change = from_git(repository, base, head or "HEAD", pull)
+    if head is None and local_change.has_uncommitted_work(repository):
+        advice = "pass --staged or --uncommitted to include them"
+        if not change.files:
+            raise InputError(
+                f"HEAD adds nothing to {local_change.branch_name(base)}, but there are uncommitted changes: {advice}."
+            )
+        print(f"gradeline: uncommitted changes are not reviewed; {advice}.", file=sys.stderr)
+    return change, base
+
+
+def _checklist(repository: Repository, base: str | None, change: Change, settings: Settings) -> Checklist:
+    if base is None:
+        return named_checklist(settings.checklist or DEFAULT_PACK)
+    found = checklist_at(repository, repository.commit(base), default=settings.checklist)
+    if own := next((file.path for file in change.files if file.path.lower() in FILE_NAMES), None):
+        print(f"gradeline: the base's checklist grades this; to try your own, pass --checklist {own}.", file=sys.stderr)
+    return found
+
+
+def _local_jobs(progress: Callable[[str], None], repository: Repository) -> JobSource:
+    from app.dispatch.local import LocalJobs
+
+    return LocalJobs(repository, progress)

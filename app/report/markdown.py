@@ -1,0 +1,105 @@
+"""Render a review for GitHub. Templates escape every value, unless a filter has made it Markdown."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from app.report import escape, summary
+from graders.review import Finding, Review
+from graders.verdicts import Citation, LineCitation, Related
+
+BODY_LIMIT = 65_000
+_LONGEST_VALUE = 1_500
+_LONGEST_PATH = 48
+
+
+class Markdown(str):
+    """Text that is safe as it is."""
+
+
+class _Room(NamedTuple):
+    """How many of each list fit."""
+
+    findings: int
+    rows: int
+    files: int
+
+
+def render_summary(review: Review, *, limit: int = BODY_LIMIT, notice: str = "", details_url: str | None = None) -> str:
+    """`notice` is Markdown of our own. Lists are cut between entries until the text fits, the folded ones first."""
+    for room in _less_and_less(review):
+        body = _render("summary", review, room=room, notice=Markdown(notice), details_url=Markdown(details_url or ""))
+        if len(body.encode("utf-16-le")) // 2 <= limit:
+            break
+    return body
+
+
+def render_finding(review: Review, finding: Finding, *, suggest: bool = True) -> str:
+    citation, suggestion = finding.citation, finding.suggestion
+    on_a_new_line = isinstance(citation, LineCitation) and citation.side == "RIGHT" and citation.line is not None
+    usable = suggestion is not None and escape.survives_block(suggestion) and suggestion.strip() != citation.quote
+    shown = suggestion if suggest and on_a_new_line and usable else None
+    return _render("finding", review, finding=finding, item=review.item(finding.item), suggestion=shown)
+
+
+def render_explanation(review: Review, item_id: str) -> str:
+    findings = [finding for finding in review.findings if finding.item == item_id and finding.status != "resolved"]
+    return _render("explanation", review, item_id=item_id, item=review.item(item_id), findings=findings)
+
+
+def _less_and_less(review: Review) -> Iterator[_Room]:
+    room = _Room(findings=min(max(len(review.findings), len(review.items), 1), 400), rows=400, files=60)
+    yield room
+    while any(room):
+        if room.rows or room.files:
+            room = room._replace(rows=room.rows // 3, files=room.files // 3)
+        else:
+            room = room._replace(findings=room.findings * 3 // 4)
+        yield room
+
+
+def _render(template: str, review: Review, **values: object) -> str:
+    def link(where: Citation | Related) -> Markdown:
+        place = summary.place(review, where)
+        if not isinstance(where, LineCitation | Related):
+            return Markdown(place.label)
+        if place.url is None:
+            return _code(place.label)
+        label = place.label if len(place.label) <= _LONGEST_PATH else f"…/{'/'.join(place.label.split('/')[-2:])}"
+        return Markdown(f"[{_code(label)}]({place.url})")
+
+    page = _templates().get_template(f"{template}.md.jinja")
+    return page.render(values, review=review, summary=summary, link=link).strip() + "\n"
+
+
+def _finalize(value: object) -> str:
+    return value if isinstance(value, Markdown) else escape.text(_clip(str(value)))
+
+
+def _clip(value: str, most: int = _LONGEST_VALUE) -> str:
+    return value if len(value) <= most else f"{value[:most]}…"
+
+
+def _code(value: object) -> Markdown:
+    return Markdown(escape.code(_clip(str(value))))
+
+
+@cache
+def _templates() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("app.report"),
+        undefined=StrictUndefined,
+        finalize=_finalize,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(
+        clip=_clip,
+        code=_code,
+        cell=lambda value: Markdown(escape.cell(_finalize(value))),
+        block=lambda content, language="": Markdown(escape.block(_clip(content, 8_000), language)),
+        markdown=Markdown,
+    )
+    return environment

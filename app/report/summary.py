@@ -1,0 +1,170 @@
+"""What every format says about a review, worked out once."""
+
+from collections import Counter
+from dataclasses import dataclass
+from urllib.parse import quote
+
+from checklist.model import Severity
+from graders.outcome import gaps, in_progress, lacks_only_a_model
+from graders.review import Finding, ItemResult, Review, Waiver
+from graders.verdicts import Citation, LineCitation, Related, Verdict
+
+FIELD_NAMES = {"body": "description", "base": "base branch", "commits": "commit messages"}
+
+
+@dataclass(frozen=True)
+class Place:
+    label: str
+    url: str | None = None
+
+
+@dataclass(frozen=True)
+class SectionView:
+    id: str
+    title: str
+    rows: list[ItemResult]
+    out_of_scope: list[ItemResult]
+
+    @property
+    def applies(self) -> bool:
+        return any(item.verdict is not Verdict.NA for item in self.rows)
+
+    @property
+    def tally(self) -> str:
+        counts = Counter(item.verdict for item in (*self.rows, *self.out_of_scope))
+        return ", ".join(f"{verdict} {counts[verdict]}" for verdict in Verdict if counts[verdict])
+
+
+def shown_items(review: Review) -> list[ItemResult]:
+    return [item for item in review.items if not item.shadow]
+
+
+def outcome_word(review: Review) -> str:
+    return "IN PROGRESS" if in_progress(review) and review.outcome == "INCOMPLETE" else review.outcome.value
+
+
+def tally(review: Review) -> str:
+    items = shown_items(review)
+    graded = sum(item.verdict is not Verdict.UNGRADED for item in items)
+    found = Counter(finding.severity for finding in review.open_findings())
+    counts = ", ".join(f"{severity} {found[severity]}" for severity in Severity)
+    return f"graded {graded}/{len(items)} · {counts}, NEEDS-INFO {sum(item.verdict is Verdict.NEEDS_INFO for item in items)}"
+
+
+def status_line(review: Review) -> str:
+    return f"{outcome_word(review)} · {tally(review)}"
+
+
+def since_line(review: Review) -> str | None:
+    if review.since is None:
+        return None
+    still_open = [finding for finding in review.open_findings() if not is_new(review, finding)]
+    new = len(review.open_findings()) - len(still_open)
+    commit = f" ({review.since.head[:7]})" if review.since.head else ""
+    counts = f"resolved {len(with_status(review, 'resolved'))} · still open {len(still_open)} · new {new}"
+    return f"Since the last review{commit}: {counts}"
+
+
+def is_new(review: Review, finding: Finding) -> bool:
+    return review.since is not None and finding.key in review.since.new
+
+
+def with_status(review: Review, status: str) -> list[Finding]:
+    return [finding for finding in review.findings if finding.status == status and not finding.shadow]
+
+
+def questions(review: Review) -> list[ItemResult]:
+    """Only these are put to people; the other causes are our own shortfall."""
+    return [item for item in shown_items(review) if item.cause == "question" and not item.waived]
+
+
+def missing_evidence(review: Review) -> list[ItemResult]:
+    """Items that wait for a runner, and any other undecided item that holds up the merge."""
+    holding = {item.id for item in gaps(review)}
+    return [
+        item
+        for item in shown_items(review)
+        if item.verdict is Verdict.NEEDS_INFO
+        and item.cause != "question"
+        and not item.waived
+        and (item.id in holding or item.by == "gpu")
+    ]
+
+
+def active_waivers(review: Review) -> list[Waiver]:
+    keys = {finding.key for finding in with_status(review, "waived")}
+    items = {item.id for item in shown_items(review) if item.waived}
+    return [one for one in review.waivers if keys.intersection(one.keys) or (one.lifts_gap and one.item in items)]
+
+
+def notes(review: Review) -> list[str]:
+    """What was not graded or not read, and what to do about it."""
+    if review.head and not review.files:
+        return ["The change is empty."]
+    left: dict[str, list[str]] = {}
+    for item in shown_items(review):
+        if item.verdict is Verdict.UNGRADED and not item.waived and item.by != "gpu":
+            left.setdefault(_why_ungraded(review, item), []).append(item.id)
+    lines = [f"Not graded: {some(ids, 8)}. {why}" for why, ids in left.items()]
+    if unread := [f"`{file.path}` ({file.set_aside})" for file in review.files if file.set_aside]:
+        lines.append(f"Set aside, and not read by a model: {some(unread, 8)}.")
+    return lines
+
+
+def _why_ungraded(review: Review, item: ItemResult) -> str:
+    if item.cause != "no-model":
+        return item.evidence
+    rest = " Scope and rules ran." if lacks_only_a_model(review) else ""
+    return f"They need a model: set `GRADELINE_MODEL`, or pass `--model provider:name`.{rest}"
+
+
+def sections(review: Review) -> list[SectionView]:
+    views: dict[str, SectionView] = {}
+    for item in shown_items(review):
+        view = views.setdefault(item.section, SectionView(item.section, review.sections.get(item.section, ""), [], []))
+        (view.out_of_scope if item.by == "scope" else view.rows).append(item)
+    return list(views.values())
+
+
+def overview(review: Review) -> str:
+    added, removed = sum(file.added for file in review.files), sum(file.removed for file in review.files)
+    statuses = Counter(file.status for file in review.files)
+    kinds = ", ".join(f"{number} {status}" for status, number in statuses.most_common())
+    return f"{counted(len(review.files), 'file')} ({kinds}), +{added:,} -{removed:,}"
+
+
+def spending(review: Review) -> str | None:
+    if not review.models:
+        return None
+    usage = review.usage
+    parts = [counted(usage.model_calls, "model call")]
+    if usage.model_calls:
+        parts.append(f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out")
+    if usage.cost:
+        parts.append(f"{usage.cost:.2f} USD" if usage.cost >= 0.01 else "under 0.01 USD")
+    if carried := sum(item.carried for item in review.items):
+        parts.append(f"{counted(carried, 'verdict')} carried over")
+    return " · ".join(parts)
+
+
+def place(review: Review, where: Citation | Related) -> Place:
+    """A removed line is linked as it was at the base."""
+    if not isinstance(where, LineCitation | Related):
+        return Place(FIELD_NAMES.get(where.field, where.field))
+    commit, path = review.head, where.path
+    removed = isinstance(where, LineCitation) and where.side == "LEFT"
+    if removed:
+        commit = review.base
+        path = next((file.old_path for file in review.files if file.path == path and file.old_path), path)
+    label = f"{where.path}:{where.line}" if where.line else where.path
+    if not (review.url and commit):
+        return Place(label)
+    return Place(label, f"{review.url}/blob/{commit}/{quote(path)}" + (f"#L{where.line}" if where.line else ""))
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def some(names: list[str], most: int) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")

@@ -1,0 +1,171 @@
+"""Give each defect its key and status by matching it to the last review's findings, never by wording."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import count
+
+from checklist.model import Item
+from graders.carry.delta import Delta
+from graders.citations import squeeze
+from graders.memory import digest
+from graders.review import Finding, Review, Since
+from graders.verdicts import Citation, Defect, Grader, Judgement, LineCitation, Verdict
+
+MAX_RETIRED = 500
+_SAME_SPOT = 3  # lines; a model may cite either of two neighbours for one fault
+
+
+@dataclass(frozen=True)
+class Tracked:
+    findings: tuple[Finding, ...]
+    retired: tuple[Finding, ...]
+    since: Since | None
+
+
+def track(graded: Mapping[str, tuple[Item, Sequence[Judgement]]], previous: Review | None, delta: Delta) -> Tracked:
+    """`graded` holds each item of the checklist with what each of its graders said."""
+    known = (*previous.findings, *previous.retired) if previous else ()
+    keys = {finding.key for finding in known}
+    by_item: dict[str, list[Finding]] = defaultdict(list)
+    for finding in known:
+        by_item[finding.item].append(finding)
+    findings: list[Finding] = []
+    for item, judgements in graded.values():
+        findings += _Tracker(item, by_item.get(item.id, []), delta, keys).findings(judgements)
+    alive = {finding.key for finding in findings}
+    ended = [finding for finding in known if finding.key not in alive]
+    same_head = previous is not None and previous.head is not None and previous.head == delta.change.head
+    recent = {one.key for one in (previous.findings if previous else ()) if same_head or one.status != "resolved"}
+    resolved = [one.but(status="resolved") for one in ended if one.key in recent]
+    findings.sort(key=lambda finding: (not finding.regression, finding.severity.rank))
+    retired = tuple(one for one in ended if one.key not in recent)[:MAX_RETIRED]
+    return Tracked((*findings, *resolved), retired, _since(previous, findings, resolved, same_head))
+
+
+def _since(previous: Review | None, alive: list[Finding], resolved: list[Finding], same_head: bool) -> Since | None:
+    """Grading one commit again, after an edit or a job, adds to its story and does not start a new one."""
+    if previous is None or (same_head and previous.since is None and not resolved):
+        return None
+    start = previous.since if same_head and previous.since else Since(head=previous.head)
+    new = tuple(finding.key for finding in alive if finding.status == "new" or finding.key in start.new)
+    return Since(head=start.head, new=new, resolved=tuple(finding.key for finding in resolved))
+
+
+class _Tracker:
+    """Matches one item's defects, trying the surest sign of identity first."""
+
+    def __init__(self, item: Item, known: list[Finding], delta: Delta, keys: set[str]) -> None:
+        self._item, self._delta, self._keys = item, delta, keys
+        self._occurrences: dict[Hashable, int] = defaultdict(int)
+        self._left = {finding.key: finding for finding in known}
+        self._moved = {
+            finding.key: delta.move(finding.citation, failing=finding.by != "gpu")
+            for finding in known
+            if finding.status != "resolved"
+        }
+
+    def findings(self, judgements: Sequence[Judgement]) -> list[Finding]:
+        defects = [(judgement.by, defect) for judgement in judgements for defect in judgement.defects]
+        matches: dict[int, Finding] = {}
+        self._match_on(defects, matches, self._old_place, lambda new: (new.citation.place, new.subject))
+        self._match_on(defects, matches, self._old_quote, lambda new: (*_quoted(new.citation), new.subject))
+        self._match_on(defects, matches, _cause, _cause)
+        for index, (by, defect) in enumerate(defects):
+            if index not in matches and by == "model" and (old := self._same_spot(defect)):
+                matches[index] = self._left.pop(old.key)
+        found = [self._finding(by, defect, matches.get(index)) for index, (by, defect) in enumerate(defects)]
+        return found + [
+            old.but(status="open", citation=self._moved[old.key] or old.citation, shadow=self._item.shadow)
+            for old in self._left.values()
+            if old.status != "resolved" and self._undecided(old, judgements)
+        ]
+
+    def _match_on(
+        self,
+        defects: list[tuple[Grader, Defect]],
+        matches: dict[int, Finding],
+        old_sign: Callable[[Finding], Hashable],
+        new_sign: Callable[[Defect], Hashable],
+    ) -> None:
+        """Pair those with equal signs, first occurrence with first."""
+        waiting: dict[Hashable, list[Finding]] = defaultdict(list)
+        for old in reversed(self._left.values()):
+            waiting[old_sign(old)].append(old)
+        for index, (_, defect) in enumerate(defects):
+            if index not in matches and (sign := new_sign(defect)) is not None and waiting.get(sign):
+                matches[index] = self._left.pop(waiting[sign].pop().key)
+
+    def _old_place(self, old: Finding) -> Hashable:
+        # A finding about a field is the same finding however the field is reworded.
+        citation = self._moved.get(old.key) if isinstance(old.citation, LineCitation) else old.citation
+        return citation and (citation.place, old.subject)
+
+    def _old_quote(self, old: Finding) -> Hashable:
+        citation = old.citation
+        if isinstance(citation, LineCitation) and (file := self._delta.file_now(citation.path)):
+            citation = citation.but(path=file.path)
+        return (*_quoted(citation), old.subject)
+
+    def _same_spot(self, defect: Defect) -> Finding | None:
+        """A model's earlier finding on a neighbouring line, or a resolved one that quoted part of this line."""
+        new = defect.citation
+        file = self._delta.change.file(new.path) if isinstance(new, LineCitation) else None
+        if not isinstance(new, LineCitation) or file is None or (line := file.line_at(new.side, new.line)) is None:
+            return None
+        for old in self._left.values():
+            was = self._moved.get(old.key) or old.citation
+            if old.by != "model" or not isinstance(was, LineCitation) or self._delta.file_now(was.path) is not file:
+                continue
+            near = self._moved.get(old.key) and abs((was.line or 0) - line.number) <= _SAME_SPOT
+            if was.side == new.side and (near or (was.quote and squeeze(was.quote) in squeeze(line.text))):
+                return old
+        return None
+
+    def _undecided(self, old: Finding, judgements: Sequence[Judgement]) -> bool:
+        """Whether the grader that found it has had no chance to say that it is fixed."""
+        latest = next((judgement for judgement in judgements if judgement.by == old.by), None)
+        if latest is None:
+            return False
+        if latest.verdict is Verdict.UNGRADED:
+            return True
+        return latest.cause in ("uncited", "no-evidence") and (old.by != "model" or bool(self._moved[old.key]))
+
+    def _finding(self, by: Grader, defect: Defect, old: Finding | None) -> Finding:
+        return Finding(
+            key=old.key if old else self._new_key(defect),
+            item=self._item.id,
+            rule=self._item.rule if by == "rule" else None,
+            by=by,
+            severity=defect.severity or self._item.severity,
+            status="open" if old and old.status != "resolved" else "new",
+            message=defect.message,
+            fix=defect.fix or self._item.fix or None,
+            citation=defect.citation,
+            related=defect.related,
+            suggestion=defect.suggestion,
+            subject=defect.subject,
+            regression=defect.regression,
+            shadow=self._item.shadow,
+        )
+
+    def _new_key(self, defect: Defect) -> str:
+        """Derived, not random, so that a run that is interrupted and repeated posts under the same key."""
+        sign = (self._item.id, *_quoted(defect.citation), defect.subject)
+        for occurrence in count(self._occurrences[sign]):
+            if (key := digest(*sign, occurrence)) not in self._keys:
+                break
+        self._occurrences[sign] = occurrence + 1
+        self._keys.add(key)
+        return key
+
+
+def _quoted(citation: Citation) -> tuple[str, ...]:
+    if isinstance(citation, LineCitation):
+        return (citation.path, citation.side, squeeze(citation.quote))
+    return (citation.field,)
+
+
+def _cause(one: Defect | Finding) -> str | None:
+    """A break elsewhere, or a regression, is known by its subject: the line that it cites may change."""
+    return one.subject if one.related or one.regression else None

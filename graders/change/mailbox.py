@@ -1,0 +1,45 @@
+"""Split git format-patch output into commits, so that a diff quoted in a message is not taken for a file."""
+
+import email
+import email.errors
+import email.header
+import re
+from typing import NamedTuple
+
+from graders.change.pull import Commit
+
+_START = re.compile(rb"(?m)^From ([0-9a-f]{40,64}) Mon Sep 17 00:00:00 2001\n")
+_STATISTICS = re.compile(rb"(?m)^---\n(?:(?: .*|Notes.*|)\n)*?(?=diff --git )")
+
+
+class Mail(NamedTuple):
+    commit: Commit
+    patch: bytes
+
+
+def split_mails(data: bytes) -> list[Mail]:
+    """Empty if `data` is not format-patch output."""
+    before, *pieces = _START.split(data)
+    if before.strip():
+        return []
+    return [_mail(sha.decode(), text) for sha, text in zip(pieces[::2], pieces[1::2], strict=True)]
+
+
+def _mail(sha: str, text: bytes) -> Mail:
+    head, _, rest = text.partition(b"\n\n")
+    dividers = list(_STATISTICS.finditer(rest))
+    if dividers:
+        body, patch = rest[: dividers[-1].start()], rest[dividers[-1].end() :]
+    else:  # --no-stat leaves no divider, and a cover letter no diff
+        first = re.search(rb"(?m)^diff --git ", rest)
+        body, patch = (rest[: first.start()], rest[first.start() :]) if first else (rest, b"")
+    return Mail(Commit(sha, f"{_subject(head)}\n\n{body.decode(errors='replace')}".strip()), patch)
+
+
+def _subject(head: bytes) -> str:
+    subject = " ".join(str(email.message_from_string(head.decode(errors="replace")).get("Subject", "")).split())
+    try:
+        subject = str(email.header.make_header(email.header.decode_header(subject)))
+    except (email.errors.MessageError, LookupError, ValueError):
+        pass  # an encoding that cannot be read stays as it was written
+    return re.sub(r"^\[[^\]]*PATCH[^\]]*\] *", "", subject)

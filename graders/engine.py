@@ -1,0 +1,126 @@
+"""Grade a change: scope, then rules, then runners' evidence, then carry-over, then the model."""
+
+from collections.abc import Callable, Mapping
+
+from checklist.model import Checklist, PullField
+from graders.assemble import Assembly
+from graders.carry.delta import Delta
+from graders.carry.verdicts import Carrier
+from graders.change import Change
+from graders.citations import Citer
+from graders.gpu.evidence import JobSource, grade_routes
+from graders.memory import Memory, ModelMemory
+from graders.model.grader import Answers, ModelGrader
+from graders.model.question import Question
+from graders.model.setup import ModelSetup
+from graders.redact import Redactor
+from graders.review import Review, Usage
+from graders.rules.run import run_rule
+from graders.scope import Scoper
+from graders.task import Task
+from graders.verdicts import Judgement, Verdict, not_applicable, ungraded
+
+
+def grade(
+    change: Change,
+    checklist: Checklist,
+    *,
+    previous: Review | None = None,
+    model: ModelSetup | None = None,
+    jobs: JobSource | None = None,
+    full: bool = False,
+    on_early: Callable[[Review], None] | None = None,
+    on_progress: Callable[[str], None] | None = None,
+) -> Review:
+    """Blocks until the model has answered.
+
+    `on_early` gets the review as it stands just before the model is called, if it is. That one is for showing only:
+    never pass it as `previous`. `full` grades every model item afresh.
+    """
+    progress = on_progress or (lambda _message: None)
+    progress(f"Running scope and rules on {len(change.files)} files")
+    tasks, said = _without_a_model(change, checklist)
+    routes = grade_routes(
+        [task for task in tasks if task.item.route], jobs, previous.jobs if previous and not full else ()
+    )
+    for item, judgement in routes.judgements.items():
+        said[item].append(judgement)
+
+    memory = previous.memory if previous else Memory()
+    delta = Delta(memory, change)
+    carrier = Carrier(memory, delta, model.name if model else "", full=full)
+    assembly = Assembly(change, checklist, previous, delta, said, routes, model.names if model else ())
+    questions = _questions(tasks, said, routes.claimable)
+    verdicts = {question.id: old for question in questions if (old := carrier.carried(question))}
+    asked = [carrier.with_history(question) for question in questions if question.id not in verdicts]
+
+    answers = Answers()
+    if model is None or model.withheld or not asked:
+        verdicts |= dict.fromkeys((question.id for question in asked), _not_asked(model))
+    else:
+        if on_early:
+            waiting = ungraded("model", "running", "The model is at work.")
+            on_early(assembly.review(verdicts | {question.id: waiting for question in asked}, {}, Usage()))
+        progress(f"Asking {model.name} about {len(asked)} items")
+        answers = ModelGrader(asked, model).grade(carrier.would_count, progress)
+        verdicts |= {question.id: carrier.settle(question, answers.judgements[question.id]) for question in asked}
+
+    remembered: dict[str, ModelMemory] = {
+        question.id: carrier.remember(question, verdicts[question.id], complete=question.id not in answers.incomplete)
+        for question in questions
+        if verdicts[question.id].verdict is not Verdict.UNGRADED
+    }
+    return assembly.review(verdicts, remembered, answers.usage)
+
+
+def estimate(change: Change, checklist: Checklist) -> Usage:
+    """The calls and tokens that a first review would take, with no call made."""
+    tasks, said = _without_a_model(change, checklist)
+    questions = _questions(tasks, said, grade_routes([task for task in tasks if task.item.route], None).claimable)
+    return ModelGrader(questions, ModelSetup("")).estimate() if questions else Usage()
+
+
+def _without_a_model(change: Change, checklist: Checklist) -> tuple[list[Task], dict[str, list[Judgement]]]:
+    """The items in scope, and for every item what scope or its rule said."""
+    scoper, citer = Scoper(change, checklist), Citer(change, Redactor(checklist.redact))
+    tasks: list[Task] = []
+    said: dict[str, list[Judgement]] = {}
+    ruled: dict[str, Judgement] = {}
+    for item in checklist.items():
+        if not (scope := scoper.scope(item)):
+            said[item.id] = [not_applicable("scope", scope.reason)]
+            continue
+        tasks.append(task := Task(item, scope, change, checklist, citer))
+        said[item.id] = []
+        if item.rule:
+            ruled[item.id] = run_rule(task, item.rule, ruled)
+            said[item.id].append(ruled[item.id])
+    return tasks, said
+
+
+def _questions(tasks: list[Task], said: Mapping[str, list[Judgement]], claimable: set[str]) -> list[Question]:
+    questions = []
+    for task in tasks:
+        item, judgements = task.item, said[task.item.id]
+        claimed = item.id in claimable and (item.ask or "body" in item.reads)
+        dismissed = bool(judgements) and all(judgement.verdict is Verdict.NA for judgement in judgements)
+        if dismissed or not (item.needs_model or claimed):
+            continue
+        reads: tuple[PullField, ...] = (*item.reads, "body") if claimed and "body" not in item.reads else item.reads
+        questions.append(
+            Question(
+                task,
+                reads=tuple(name for name in reads if task.change.pull.field(name) is not None),
+                leads=tuple(lead for judgement in judgements for lead in judgement.leads),
+                reported=tuple(defect.message for judgement in judgements for defect in judgement.defects),
+                claimed=claimed,
+                replies=tuple(comment for comment in task.change.pull.comments or () if item.id in comment.answers),
+            )
+        )
+    return questions
+
+
+def _not_asked(model: ModelSetup | None) -> Judgement:
+    if model and model.withheld:
+        return ungraded("model", "budget", model.withheld)
+    return ungraded("model", "no-model", "No model is set.")

@@ -1,0 +1,117 @@
+"""Turn what the model said into a judgement, keeping only what the change bears out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from graders.citations import Unverified, squeeze
+from graders.model.question import Question
+from graders.model.reply import Answer
+from graders.verdicts import (
+    Citation,
+    Defect,
+    Judgement,
+    LineCitation,
+    Related,
+    Verdict,
+    failed,
+    needs_info,
+    not_applicable,
+    passed,
+)
+
+MAX_DEFECTS = 10
+MAX_CITATIONS = 5
+MAX_PROSE = 1000
+_WORST_FIRST = (Verdict.FAIL, Verdict.UNGRADED, Verdict.NEEDS_INFO, Verdict.PASS, Verdict.NA)
+
+
+@dataclass(frozen=True)
+class Checked:
+    judgement: Judgement
+    rejected: tuple[str, ...] = ()
+    """Why each PASS or FAIL that had no proof was turned down."""
+
+
+def check(question: Question, answers: Sequence[Answer]) -> Checked:
+    """An item may be answered more than once, for several defects; the worst answer counts."""
+    judgements, rejected = [], []
+    for answer in answers:
+        citations, faults = _verify(question, answer)
+        if answer.verdict in ("PASS", "FAIL") and not citations:
+            reason = "; ".join(dict.fromkeys(faults)) or "it had no citation"
+            rejected.append(f'{answer.verdict} ("{_prose(question, answer.evidence)}") was not accepted: {reason}.')
+            judgements.append(needs_info("model", "uncited", "The model's verdict had no citation that holds."))
+        else:
+            judgements.append(_judgement(question, answer, citations))
+    return Checked(worst(judgements), tuple(rejected))
+
+
+def worst(judgements: Sequence[Judgement]) -> Judgement:
+    """Any FAIL fails, and a PASS needs every part to pass or not apply."""
+    defects = {defect.citation.place: defect for one in reversed(judgements) for defect in reversed(one.defects)}
+    if defects:
+        return failed("model", *list(reversed(defects.values()))[:MAX_DEFECTS])
+    return min(judgements, key=lambda one: (_WORST_FIRST.index(one.verdict), one.cause != "question"))
+
+
+def _verify(question: Question, answer: Answer) -> tuple[list[Citation], list[str]]:
+    citations, faults = [], []
+    for claim in (answer.citations or [])[: 4 * MAX_CITATIONS]:
+        try:
+            citations.append(question.task.cite.verify(claim, reads=question.citable, failing=answer.verdict == "FAIL"))
+        except Unverified as fault:
+            faults.append(str(fault))
+    return list(dict.fromkeys(citations))[:MAX_CITATIONS], faults
+
+
+def _judgement(question: Question, answer: Answer, citations: list[Citation]) -> Judgement:
+    evidence = _prose(question, answer.evidence)
+    match answer.verdict:
+        case "PASS":
+            return passed("model", evidence, *citations)
+        case "N/A":
+            return not_applicable("model", evidence or "The change does not touch this item's subject.")
+        case "NEEDS-INFO" if evidence:
+            return needs_info("model", "question", evidence, *citations)
+        case "NEEDS-INFO":
+            return needs_info("model", "no-evidence", "The model could not decide, and asked nothing.", *citations)
+    defect = Defect(
+        message=evidence or question.task.item.text,
+        citation=citations[0],
+        fix=_prose(question, answer.fix or "") or None,
+        related=_related(question, answer),
+        suggestion=_suggestion(question, answer, citations[0]),
+    )
+    return failed("model", defect)
+
+
+def _prose(question: Question, text: str) -> str:
+    """Masked before it is cut, since half a secret would no longer be recognised."""
+    clean = " ".join(question.task.cite.redactor.mask(_encodable(text)).split())
+    return clean if len(clean) <= MAX_PROSE else f"{clean[:MAX_PROSE]}…"
+
+
+def _encodable(text: str) -> str:
+    return text.encode(errors="replace").decode().replace("\0", "")
+
+
+def _related(question: Question, answer: Answer) -> tuple[Related, ...]:
+    """Only places that exist."""
+    tree = question.task.change.head_tree
+    places = []
+    for place in (answer.related or [])[:MAX_CITATIONS]:
+        if tree and (text := tree.read(place.path)) is not None:
+            exists = place.line is not None and 0 < place.line <= text.count("\n") + 1
+            places.append(Related(path=place.path, line=place.line if exists else None))
+    return tuple(places)
+
+
+def _suggestion(question: Question, answer: Answer, citation: Citation) -> str | None:
+    """Only for the added line that the model meant, and only if it changes something."""
+    if answer.suggestion is None or not isinstance(citation, LineCitation) or not answer.citations:
+        return None
+    file = question.task.change.file(citation.path)
+    line = file.line_at(citation.side, citation.line) if file else None
+    meant = line is not None and line.kind == "+" and squeeze(answer.citations[0].quote or "") in squeeze(line.text)
+    text = _encodable(answer.suggestion).rstrip("\r\n")
+    return text if line and meant and text.strip() and text != line.text and len(text) <= 4 * MAX_PROSE else None

@@ -1,0 +1,111 @@
+"""Put a review's questions to the model, in parallel batches, and add up the answers."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from graders.change import FileChange
+from graders.change.set_aside import set_aside
+from graders.model.answers import worst
+from graders.model.batches import Batch, plan
+from graders.model.prompt import Prompter
+from graders.model.question import Question
+from graders.model.setup import ModelSetup
+from graders.model.tools import Tools
+from graders.review import Usage
+from graders.verdicts import Judgement, Verdict, needs_info
+
+_OUTPUT_TOKENS_PER_ITEM = 90
+
+
+@dataclass
+class Answers:
+    judgements: dict[str, Judgement] = field(default_factory=dict)
+    incomplete: set[str] = field(default_factory=set)
+    """Items of whose scope some part got no answer."""
+    usage: Usage = field(default_factory=Usage)
+
+
+class ModelGrader:
+    """For the questions, at least one, of one review."""
+
+    def __init__(self, questions: Sequence[Question], setup: ModelSetup) -> None:
+        self._questions, self._setup = questions, setup
+        self._change, checklist = questions[0].task.change, questions[0].task.checklist
+        self._unread: dict[FileChange, str] = {
+            file: reason for file in self._change.files if (reason := set_aside(file, checklist))
+        }
+        self._askable = [question for question in questions if self._has_something_to_read(question)]
+        self._batches = plan(self._askable, set(self._unread), setup.prompt_characters)
+        self._prompter = Prompter(self._change, checklist, questions, self._unread, setup.prompt_characters)
+
+    def estimate(self) -> Usage:
+        """For the first round: repairs, second opinions and look-ups come on top."""
+        prompts = (
+            self._prompter.prompt(batch, self._prompter.describe(batch), batch.questions, "grade", {})
+            for batch in self._batches
+        )
+        return Usage(
+            model_calls=len(self._batches),
+            input_tokens=sum(prompt.tokens for prompt in prompts),
+            output_tokens=_OUTPUT_TOKENS_PER_ITEM * sum(len(batch.questions) for batch in self._batches),
+        )
+
+    def grade(self, would_count: Callable[[Question, Judgement], bool], on_progress: Callable[[str], None]) -> Answers:
+        import asyncio
+
+        parts: dict[Question, list[Judgement]] = defaultdict(list)
+        answers = Answers()
+        if self._batches:
+            answers.usage = asyncio.run(self._ask_all(parts, would_count, on_progress))
+        for question in self._questions:
+            answers.judgements[question.id] = self._add_up(question, parts[question])
+            if any(part.verdict is Verdict.UNGRADED for part in parts[question]):
+                answers.incomplete.add(question.id)
+        return answers
+
+    async def _ask_all(
+        self,
+        parts: dict[Question, list[Judgement]],
+        would_count: Callable[[Question, Judgement], bool],
+        on_progress: Callable[[str], None],
+    ) -> Usage:
+        import asyncio
+
+        from graders.model.client import connect
+        from graders.model.rounds import Rounds
+
+        slots = asyncio.Semaphore(self._setup.parallel)  # a batch holds its prompt, so few are begun at once
+        done = 0
+
+        async def run(batch: Batch) -> list[tuple[Question, Judgement]]:
+            nonlocal done
+            async with slots:
+                rounds = Rounds(batch, self._prompter, lambda prompt: client.ask(prompt, self._tools), would_count)
+                pairs = await rounds.grade()
+            done += 1
+            on_progress(f"The model has answered {done} of {len(self._batches)} batches")
+            return pairs
+
+        async with connect(self._setup) as client:
+            for pairs in await asyncio.gather(*map(run, self._batches)):
+                for question, judgement in pairs:
+                    parts[question].append(judgement)
+            return client.usage
+
+    def _tools(self) -> list[Callable[..., str]]:
+        return Tools(self._change, self._change.head_tree).functions() if self._change.head_tree else []
+
+    def _has_something_to_read(self, question: Question) -> bool:
+        """A binary file or a submodule can be judged by its name; text that is not shown cannot."""
+        files = question.task.scope.files
+        return bool(question.citable) or any(file not in self._unread or file.kind != "text" for file in files)
+
+    def _add_up(self, question: Question, parts: list[Judgement]) -> Judgement:
+        files = question.task.scope.files
+        missed = [file for file in files if self._unread.get(file) == "too large"] if parts else files
+        if not missed:
+            return worst(parts)
+        names = ", ".join(f"{file.path} ({self._unread[file]})" for file in missed[:3])
+        more = f" and {len(missed) - 3} more" if len(missed) > 3 else ""
+        return worst([*parts, needs_info("model", "no-evidence", f"Not read: {names}{more}.")])

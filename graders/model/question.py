@@ -1,0 +1,45 @@
+"""One item as it is put to the model."""
+
+from dataclasses import dataclass
+
+from checklist.model import PullField
+from graders.change import Comment, FileChange, Line
+from graders.task import Task
+from graders.verdicts import Judgement
+
+
+@dataclass(frozen=True)
+class Earlier:
+    """What an item that is asked again is told in place of the whole diff."""
+
+    judgement: Judgement
+    """Its last verdict, with the citations that still stand."""
+    fresh: dict[FileChange, frozenset[Line]]
+    """The files in its scope that have changed since, with their new lines."""
+    fields: tuple[PullField, ...]
+    dropped: tuple[str, ...]
+    """Files that have left its scope."""
+    gone: tuple[str, ...]
+    """Quotes of its old citations that no longer hold."""
+
+
+@dataclass(frozen=True, eq=False)
+class Question:
+    task: Task
+    reads: tuple[PullField, ...]
+    leads: tuple[str, ...] = ()
+    reported: tuple[str, ...] = ()
+    """What its rule has already found."""
+    claimed: bool = False
+    """No runner can measure it, so the model grades the results that the description quotes."""
+    replies: tuple[Comment, ...] = ()
+    earlier: Earlier | None = None
+
+    @property
+    def id(self) -> str:
+        return self.task.item.id
+
+    @property
+    def citable(self) -> tuple[PullField, ...]:
+        """An answer to an item can be cited, whatever the item reads."""
+        return (*self.reads, "comments") if self.replies and "comments" not in self.reads else self.reads

@@ -1,0 +1,32 @@
+"""The one schema in which the model answers every call."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, BeforeValidator, Field
+
+from graders.citations import Claim
+
+
+def _tidy(verdict: object) -> object:
+    return verdict.strip().upper().replace("_", "-") if isinstance(verdict, str) else verdict
+
+
+class Place(BaseModel):
+    path: str
+    line: int | None = None
+
+
+class Answer(BaseModel):
+    item: str = Field(description="The item's id, such as E.13.")
+    verdict: Annotated[Literal["PASS", "FAIL", "N/A", "NEEDS-INFO"], BeforeValidator(_tidy)]
+    evidence: str = Field(description="What you saw. For NEEDS-INFO, the question.")
+    citations: list[Claim] | None = None
+    fix: str | None = Field(None, description="FAIL only: what the author should do.")
+    suggestion: str | None = Field(None, description="FAIL only: the exact replacement for the first cited line.")
+    related: list[Place] | None = Field(None, description="FAIL only: broken places outside the diff.")
+
+
+class Reply(BaseModel):
+    """Give the verdicts."""
+
+    verdicts: list[Answer]

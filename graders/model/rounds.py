@@ -1,0 +1,106 @@
+"""Take one batch through its rounds: the question, a repair of bad citations, and second opinions."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from graders.model.answers import Checked, check, worst
+from graders.model.batches import Batch, halves
+from graders.model.failures import CutOff, NoReply, TooLong
+from graders.model.prompt import Prompt, Prompter, Purpose
+from graders.model.question import Question
+from graders.model.reply import Answer, Reply
+from graders.verdicts import Judgement, Verdict, failed, needs_info, ungraded
+
+
+@dataclass(frozen=True)
+class Rounds:
+    batch: Batch
+    prompter: Prompter
+    ask: Callable[[Prompt], Awaitable[Reply]]
+    would_count: Callable[[Question, Judgement], bool]
+    """False for an answer that carry-over will set aside, which then needs no second opinion."""
+
+    async def grade(self) -> list[tuple[Question, Judgement]]:
+        """A question appears more than once if its lines had to be split."""
+        change = self.prompter.describe(self.batch)
+        try:
+            said = await self._checked(change, self.batch.questions, "grade", {})
+        except TooLong as error:
+            smaller = await asyncio.gather(*(replace(self, batch=half).grade() for half in halves(self.batch)))
+            return [pair for pairs in smaller for pair in pairs] or [
+                (question, _unanswered(error)) for question in self.batch.questions
+            ]
+        doubted = [one for one in self.batch.questions if self._dismisses_a_blocker(one, said[one.id].judgement)]
+        said |= await self._checked(change, doubted, "recheck", said)
+        failing = [
+            one
+            for one in self.batch.questions
+            if said[one.id].judgement.verdict is Verdict.FAIL and self.would_count(one, said[one.id].judgement)
+        ]
+        for item, second in (await self._checked(change, failing, "refute", said, repair=False)).items():
+            said[item] = Checked(_after_second_opinion(said[item].judgement, second.judgement))
+        return [(question, said[question.id].judgement) for question in self.batch.questions]
+
+    def _dismisses_a_blocker(self, question: Question, judgement: Judgement) -> bool:
+        blocks = question.task.item.severity.at_least(question.task.checklist.fail_on)
+        return blocks and judgement.verdict is Verdict.NA and self.would_count(question, judgement)
+
+    async def _checked(
+        self,
+        change: str,
+        questions: Sequence[Question],
+        purpose: Purpose,
+        notes: Mapping[str, Checked],
+        *,
+        repair: bool = True,
+    ) -> dict[str, Checked]:
+        said = await self._answers(change, questions, purpose, notes)
+        unproved = [question for question in questions if repair and said[question.id].rejected]
+        for item, again in (await self._answers(change, unproved, "repair", said)).items():
+            first = said[item].judgement
+            said[item] = Checked(worst([first, again.judgement]) if first.defects else again.judgement)
+        return said
+
+    async def _answers(
+        self, change: str, questions: Sequence[Question], purpose: Purpose, notes: Mapping[str, Checked]
+    ) -> dict[str, Checked]:
+        """What a reply leaves out, or has no room for, is asked again in smaller parts."""
+        if not questions:
+            return {}
+        by_item: dict[str, list[Answer]] = defaultdict(list)
+        lack: NoReply = NoReply("outage", "The model left this item out of its reply.")
+        try:
+            reply = await self.ask(self.prompter.prompt(self.batch, change, questions, purpose, notes))
+        except CutOff as error:
+            lack = error
+        except NoReply as error:
+            if isinstance(error, TooLong) and purpose == "grade":
+                raise
+            return {question.id: Checked(_unanswered(error)) for question in questions}
+        else:
+            for answer in reply.verdicts:
+                by_item[answer.item.strip("[] §").upper()].append(answer)
+        said = {question.id: check(question, by_item[question.id]) for question in questions if by_item[question.id]}
+        missing = [question for question in questions if question.id not in said]
+        if len(questions) == 1 and missing:
+            return {missing[0].id: Checked(_unanswered(lack))}
+        middle = len(missing) if len(missing) <= len(questions) // 2 else (len(missing) + 1) // 2
+        for part in (missing[:middle], missing[middle:]):
+            said |= await self._answers(change, part, purpose, notes)
+        return said
+
+
+def _unanswered(error: NoReply) -> Judgement:
+    return ungraded("model", error.cause, str(error))
+
+
+def _after_second_opinion(first: Judgement, second: Judgement) -> Judgement:
+    if second.verdict is Verdict.UNGRADED:
+        return second
+    if second.verdict is not Verdict.FAIL:
+        evidence = f"A second opinion did not uphold this finding: {first.evidence}"
+        return needs_info("model", "disputed", evidence, *first.citations)
+    places = {defect.citation.place for defect in second.defects}
+    return failed("model", *([defect for defect in first.defects if defect.citation.place in places] or first.defects))

@@ -1,0 +1,30 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.fakes.model import FakeModel
+
+settings.register_profile(
+    "quick", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _no_settings_from_outside():
+    """A developer's own model, token or data folder must not reach a test."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith("GRADELINE_") and not name.startswith("GRADELINE_TEST_"):
+                patch.delenv(name)
+        yield
+
+
+@pytest.fixture
+def model(monkeypatch):
+    """The fake model, which passes all that it is asked until `answer` is set."""
+    with FakeModel() as fake:
+        for name, value in fake.env.items():
+            monkeypatch.setenv(name, value)
+        yield fake
