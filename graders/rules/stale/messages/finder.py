@@ -1,0 +1,169 @@
+"""Find the tests that still expect a message which the change rewords or removes."""
+
+import difflib
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache
+
+from graders.change import FileChange, Line, Match
+from graders.rules.stale.messages.expected import expectations_in
+from graders.rules.stale.messages.given import messages_on
+from graders.rules.stale.messages.wording import HOLE, Expectation, Message
+from graders.rules.stale.search import Hits
+from graders.rules.stale.snapshot import Comparison
+from graders.rules.stale.source import WORD, Source, is_test, language_of
+from graders.rules.stale.uses import Cause, Harm, Use
+
+_COMMON = frozenset({"must", "with", "that", "this", "from", "when", "have", "than", "should", "only", "does", "into"})
+_LITERAL = re.compile(r""""((?:[^"\\]|\\.)+)"|'((?:[^'\\]|\\.)+)'""")
+_MOST_SURVIVING_FILES = 40
+"""A fragment that more files hold says nothing about one message."""
+_MOST_COMPARED = 50
+_SHOWN = 80
+
+
+class MessageFinder:
+    def __init__(self, comparison: Comparison) -> None:
+        self._comparison = comparison
+        self._added = cache(self._read_added)
+        self._survivors = cache(self._read_survivors)
+        files = [file for file in comparison.losing("python", "c") if not is_test(file.base_path)]
+        removed = [message for file in files for message in _touched(comparison.before(file), file.removed)]
+        self._by_word: dict[str, list[Message]] = defaultdict(list)
+        for message in removed:
+            if " " in message.text and all(message.text != new.text for new in self._added(self._file(message))):
+                for word in _keywords(message.text):
+                    self._by_word[word].append(message)
+        self.words = {form for word in self._by_word for form in (word, word.capitalize())} | {
+            word for message in removed for word in WORD.findall(message.text) if word.lower() in self._by_word
+        }
+
+    def uses(self, hits: Hits) -> Iterator[Use]:
+        for path, words in hits.by_file(self.words, "python", "c", "script").items():
+            lines = {match for matches in words.values() for match in matches}
+            if not is_test(path) or not any(map(self._may_expect, lines)):
+                continue
+            for expectation in expectations_in(self._comparison.head.source(path)):
+                if not self._comparison.is_added(path, expectation.line):
+                    yield from self._judge(path, expectation, hits)
+
+    def _may_expect(self, match: Match) -> bool:
+        """A cheap look at one line, which spares parsing most tests."""
+        literals = (first or second for first, second in _LITERAL.findall(match.text))
+        return any(
+            self._meeting(Expectation(text.replace("\\\\", "\\"), match.line, is_regex, ignores_case=True))
+            for text in literals
+            for is_regex in ((False, True) if re.search(r"[\\|*+?.\[(^${]", text) else (False,))
+        )
+
+    def _meeting(self, expectation: Expectation) -> list[Message]:
+        """The removed messages that satisfied the expectation."""
+        groups = []
+        for pieces in expectation.alternatives:
+            known = [self._by_word[word] for word in _keywords(" ".join(pieces)) if word in self._by_word]
+            groups += sorted(known, key=len)[:2]
+        candidates = dict.fromkeys(message for group in groups for message in group[:_MOST_COMPARED])
+        return [message for message in candidates if expectation.is_met_by(message.text)]
+
+    def _judge(self, path: str, expectation: Expectation, hits: Hits) -> Iterator[Use]:
+        removed = self._meeting(expectation)
+        if not removed:
+            return
+        old = max(removed, key=lambda one: (len(one.guard & expectation.names), len(one.home & expectation.names)))
+        if any(expectation.may_be_met_by(new.text) for new in self._successors(old)):
+            return
+        survivors = self._surviving(expectation, old, hits)
+        if survivors is None or any(self._is_moved(old, other) for other in survivors):
+            return
+        if (harm := _harm(expectation, old, survivors)) is not None:
+            yield Use(self._cause(old), path, expectation.line, harm)
+
+    def _surviving(self, expectation: Expectation, old: Message, hits: Hits) -> list[Message] | None:
+        """The head's messages that satisfy the expectation; None if there are too many to weigh."""
+        lines: dict[str, set[int]] = defaultdict(set)
+        for pieces in expectation.alternatives:
+            shared = _keywords(" ".join(pieces)) & _keywords(old.text)
+            words = [word for word in dict.fromkeys(WORD.findall(old.text)) if word.lower() in shared]
+            holders = [hits.files(word, "python", "c", "script") for word in words]
+            for path, matches in min(holders, key=len, default={}).items():
+                quoted = [match.line for match in matches if re.search("[\"']", match.text)]
+                if quoted and not is_test(path) and all(path in files for files in holders):
+                    lines[path].update(quoted)
+        if len(lines) > _MOST_SURVIVING_FILES:
+            return None
+        messages = (message for path in lines for message in self._survivors(path, frozenset(lines[path])))
+        return [message for message in messages if expectation.is_met_by(message.text)]
+
+    def _read_survivors(self, path: str, lines: frozenset[int]) -> list[Message]:
+        messages = messages_on(self._comparison.head.source(path), lines)
+        # A lone word may fill a hole of some message, but its own condition says nothing of that message.
+        return [one if " " in one.text else Message(one.text, path, one.first, one.last) for one in messages]
+
+    def _read_added(self, file: FileChange) -> list[Message]:
+        """The messages that touch the file's hunks at the head, where a part may have been kept."""
+        readable = language_of(file.path) in ("python", "c")
+        return _touched(self._comparison.after(file), tuple(one for one in file.lines if one.new)) if readable else []
+
+    def _successors(self, old: Message) -> list[Message]:
+        """The new messages that stand where the old one stood."""
+        file = self._file(old)
+        hunks = [hunk for hunk in file.hunks if any(old.first <= (line.old or 0) <= old.last for line in hunk.lines)]
+        near = {line.new for hunk in hunks for line in hunk.lines}
+        close = [new for new in self._added(file) if " " in new.text and not near.isdisjoint((new.first, new.last))]
+        same_guard = [new for new in close if new.guard == old.guard and (old.guard or self._is_new(new))]
+        return same_guard or [new for new in close if self._is_new(new)]
+
+    def _is_new(self, message: Message) -> bool:
+        return any(self._comparison.is_added(message.path, line) for line in range(message.first, message.last + 1))
+
+    def _is_moved(self, old: Message, other: Message) -> bool:
+        return self._is_new(other) and (other.text == old.text or other.guard == old.guard)
+
+    def _file(self, message: Message) -> FileChange:
+        return self._comparison.by_base_path[message.path]
+
+    def _cause(self, old: Message) -> Cause:
+        file = self._file(old)
+        successors = [new.text for new in self._successors(old)[:_MOST_COMPARED]]
+        new = next(iter(difflib.get_close_matches(old.text, successors, 1, 0 if len(successors) == 1 else 0.4)), None)
+        what = f"The message `{_shown(old.text)}` is {'reworded' if new else 'removed'}"
+        removed = (line.number for line in file.removed if old.first <= line.number <= old.last)
+        return Cause(f"message:{_shown(old.text)}", what, file, next(removed, old.first), new and _shown(new))
+
+
+def _harm(expectation: Expectation, old: Message, survivors: list[Message]) -> Harm | None:
+    """Tell which message the test provokes: the removed one, or one that survives."""
+    names = expectation.names
+    provoked = bool(old.guard & names)
+    if not survivors:
+        telling = len(expectation.words) > 2 or (len(expectation.words) == 2 and len(expectation.text) > 15)
+        return Harm.BREAKS if provoked or telling or old.home & names else Harm.DOUBTFUL
+    if any((other.guard - old.guard) & names for other in survivors):
+        return None
+    twins = [other for other in survivors if other.guard <= old.guard and (other.guard or other.text == old.text)]
+    if any(not (old.home - other.home) & names or (other.home - old.home) & names for other in twins):
+        return Harm.DOUBTFUL if provoked else None
+    return Harm.BREAKS if provoked else Harm.DOUBTFUL if old.home & names else None
+
+
+def _touched(source: Source, lines: tuple[Line, ...]) -> list[Message]:
+    """The messages on those lines. A file is parsed only if one of them lies in a string."""
+    on_left = bool(lines) and lines[0].kind == "-"
+    numbers = [(line.old if on_left else line.new) or 0 for line in lines]
+    in_strings = [number for number in numbers if _has_string(source, number)]
+    return messages_on(source, in_strings) if in_strings else []
+
+
+def _has_string(source: Source, line: int) -> bool:
+    start, end = source.offset_of(line), source.offset_of(line + 1)
+    return source.code[start:end] != source.uncommented[start:end]
+
+
+def _keywords(text: str) -> set[str]:
+    return {word for word in WORD.findall(text.lower()) if len(word) > 3 and not word.isdigit()} - _COMMON
+
+
+def _shown(text: str) -> str:
+    text = text.replace(HOLE, "…").replace("`", "'")
+    return text if len(text) <= _SHOWN else f"{text[:_SHOWN].rpartition(' ')[0]} …"

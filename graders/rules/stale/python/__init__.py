@@ -1,0 +1,1 @@
+"""Python names and modules, resolved through imports."""

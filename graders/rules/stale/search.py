@@ -1,0 +1,59 @@
+"""One search of the head for the words of every finder."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator
+
+from graders.change import Match
+from graders.rules.stale.snapshot import Snapshot
+from graders.rules.stale.source import WORD, Language, language_of
+
+_MOST_WORDS = 300
+"""Beyond this it is faster to read every file and look its words up."""
+_MOST_MATCHES = 200_000
+_LONGEST_LINE = 4000
+
+
+class Hits:
+    """The lines of the head that hold each word whole, by file."""
+
+    def __init__(self, head: Snapshot, words: Collection[str], searched: Callable[[str], bool]) -> None:
+        self._by_key: dict[str, list[str]] = defaultdict(list)
+        for word in words:
+            if tokens := WORD.findall(word):
+                self._by_key[max(tokens, key=len)].append(word)
+        self._found: dict[str, dict[str, list[Match]]] = defaultdict(lambda: defaultdict(list))
+        for match in self._matches(head, words, searched):
+            for key in self._by_key.keys() & WORD.findall(match.text):
+                for word in self._by_key[key]:
+                    if word in match.text:
+                        self._found[word][match.path].append(match)
+
+    def files(self, word: str, *languages: Language) -> dict[str, list[Match]]:
+        """In files of those languages, or of any."""
+        found = self._found.get(word, {})
+        return {path: lines for path, lines in found.items() if not languages or language_of(path) in languages}
+
+    def lines(self, word: str, *languages: Language) -> Iterator[Match]:
+        return (match for lines in self.files(word, *languages).values() for match in lines)
+
+    def by_file(self, words: Iterable[str], *languages: Language) -> dict[str, dict[str, list[Match]]]:
+        """The hits of many words, so that each file is visited once."""
+        files: dict[str, dict[str, list[Match]]] = defaultdict(dict)
+        for word in sorted(words):
+            for path, lines in self.files(word, *languages).items():
+                files[path][word] = lines
+        return dict(sorted(files.items()))
+
+    def _matches(self, head: Snapshot, words: Collection[str], searched: Callable[[str], bool]) -> Iterable[Match]:
+        if not words:
+            return ()
+        if len(words) <= _MOST_WORDS and len(found := head.tree.search(words, limit=_MOST_MATCHES)) < _MOST_MATCHES:
+            paths = set(filter(searched, {match.path for match in found}))
+            return (match for match in found if match.path in paths)
+        return (match for path in sorted(filter(searched, head.files)) for match in _every_line(head, path))
+
+
+def _every_line(head: Snapshot, path: str) -> Iterator[Match]:
+    for number, text in enumerate((head.tree.read(path) or "").split("\n"), 1):
+        if 0 < len(text) < _LONGEST_LINE:
+            yield Match(path, number, text)

@@ -1,0 +1,160 @@
+"""One file's text, and which parts of it are code, comments and strings."""
+
+import posixpath
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from functools import cached_property, lru_cache
+from itertools import accumulate
+from typing import Literal, NamedTuple
+
+Language = Literal["python", "c", "cmake", "script", "docs", "data"]
+"""`script` is any other text that a machine acts on: shell, CI, Dockerfiles, settings, other languages."""
+
+WORD = re.compile(r"\w+")
+_SUFFIXES: dict[Language, str] = {
+    "python": "py pyi",
+    "c": "c cc cpp cxx cu cuh h hh hpp hxx hip inl inc ipp tpp mm metal cl sycl",
+    "cmake": "cmake",
+    "docs": "md mdx mdc markdown rst txt adoc html ipynb tex",
+    "data": "csv tsv jsonl log out svg lock patch diff map s ll ptx po",
+}
+_LANGUAGES = {suffix: language for language, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
+_SLASH_COMMENTED = (".rs", ".js", ".ts", ".tsx", ".go", ".java", ".groovy", ".jinja", ".td", ".proto", "Jenkinsfile")
+_TEST = re.compile(r"(?i:(^|[/_-])(unit_?|g)?tests?[/_.-])|Tests?\.\w+$|(^|/)conftest\.py$")
+_HISTORY = re.compile(
+    r"(?i)(^|/)(change_?logs?|changes|history|news|releases?|release[-_]?notes?|whats_?new|migrat\w+|upgrad\w+"
+    r"|blogs?|_posts|adrs?|rfcs?|\.changeset)([-_./]|$)|(^|/)\d{4}-\d\d-\d\d"
+)
+_QUOTED = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
+_PYTHON = re.compile(
+    rf"""#[^\n]*|\"\"\"(?:[^"\\]|\\.|"(?!""))*+\"\"\"|'''(?:[^'\\]|\\.|'(?!''))*+'''|{_QUOTED}""", re.S
+)
+_C = re.compile(
+    r"""//[^\n]*|/\*.*?(?:\*/|\Z)|"(?<=R")(\w*)\(.*?(?:\)\1"|\Z)|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\[^\n]{1,3}?)'""",
+    re.S,
+)
+_HASH = re.compile(rf"#\[\[.*?(?:\]\]|\Z)|(?<!\S)#(?!\s*include\b|!)[^\n]*|{_QUOTED}", re.S)
+_NOT_NEWLINE = re.compile(r"[^\n]+")
+
+
+@lru_cache(maxsize=65_536)
+def language_of(path: str) -> Language:
+    name = posixpath.basename(path).lower().removesuffix(".in")
+    if name == "cmakelists.txt":
+        return "cmake"
+    if name.endswith(".txt") and ("requirements" in name or "constraints" in name):
+        return "script"
+    if name in ("readme", "license", "notice", "authors", "copying"):
+        return "docs"
+    return _LANGUAGES.get(posixpath.splitext(name)[1][1:], "script")
+
+
+def is_test(path: str) -> bool:
+    return bool(_TEST.search(path))
+
+
+def is_history(path: str) -> bool:
+    """Changelogs and the like are right to name what is gone."""
+    return language_of(path) == "docs" and bool(_HISTORY.search(path))
+
+
+def is_distinctive(name: str) -> bool:
+    """Whether a name is unlikely to be a plain word, or another project's."""
+    return len(name) >= 8 and bool(re.search(r"[a-zA-Z0-9][_-][a-zA-Z0-9]|[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}", name))
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+    is_comment: bool
+
+
+class Source:
+    """Offsets and line numbers are the same in `text`, `uncommented` and `code`."""
+
+    def __init__(self, path: str, text: str) -> None:
+        self.path, self.language = path, language_of(path)
+        self.text = text.replace("\r\n", "\n").replace("\r", " ")
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    @cached_property
+    def spans(self) -> list[Span]:
+        """The comments (docstrings among them) and the string literals, in order."""
+        if self.language in ("docs", "data"):
+            return []
+        slashes = self.language == "c" or self.path.endswith(_SLASH_COMMENTED)
+        pattern = _PYTHON if self.language == "python" else _C if slashes else _HASH
+        return [
+            Span(*found.span(), found[0][0] in "#/" or self._is_docstring(found.start()))
+            for found in pattern.finditer(self.text)
+        ]
+
+    @cached_property
+    def code(self) -> str:
+        """The text with comments and strings blanked."""
+        return self._blank(self.spans)
+
+    @cached_property
+    def uncommented(self) -> str:
+        return self._blank(span for span in self.spans if span.is_comment)
+
+    def line_of(self, offset: int) -> int:
+        return bisect_right(self._line_starts, offset)
+
+    def offset_of(self, line: int) -> int:
+        """Where a line starts. Lines beyond either end count as that end."""
+        return self._line_starts[min(max(line, 1), len(self._line_starts)) - 1]
+
+    def between(self, first: int, last: int) -> str:
+        """Those lines, without their comments."""
+        return self.uncommented[self.offset_of(first) : self.offset_of(last + 1)]
+
+    def span_at(self, offset: int) -> Span | None:
+        index = bisect_right(self.spans, offset, key=lambda span: span.start)
+        return self.spans[index - 1] if index and offset < self.spans[index - 1].end else None
+
+    def is_prose(self, offset: int) -> bool:
+        """Whether only people read this place."""
+        span = self.span_at(offset)
+        return self.language == "docs" or (span is not None and span.is_comment)
+
+    def offsets(self, word: str, line: int) -> Iterator[int]:
+        """Where a line holds `word` whole."""
+        start, end = self.offset_of(line), self.offset_of(line + 1)
+        while (start := self.text.find(word, start, end)) >= 0:
+            after = start + len(word)
+            if not (start and WORD.match(self.text[start - 1])) and not WORD.match(self.text[after : after + 1]):
+                yield start
+            start = after
+
+    def command_at(self, line: int) -> str:
+        """The whole of a command that backslashes spread over several lines."""
+        first = last = line
+        while first > 1 and self.lines[first - 2].rstrip().endswith("\\"):
+            first -= 1
+        while last < len(self.lines) and self.lines[last - 1].rstrip().endswith("\\"):
+            last += 1
+        return " ".join(text.rstrip("\\ ") for text in self.lines[first - 1 : last])
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return list(accumulate((len(line) + 1 for line in self.lines), initial=0))
+
+    def _is_docstring(self, start: int) -> bool:
+        if self.language != "python" or not self.text.startswith(('"""', "'''"), start):
+            return False
+        earlier, _, indent = self.text[max(0, start - 200) : start].rpartition("\n")
+        return not indent.strip(" \trRuU") and not earlier.rstrip().endswith(("(", ",", "=", "[", "\\", "+"))
+
+    def _blank(self, spans: Iterable[Span]) -> str:
+        parts, done = [], 0
+        for start, end, _ in spans:
+            hidden = self.text[start:end]
+            blank = _NOT_NEWLINE.sub(lambda run: " " * len(run[0]), hidden) if "\n" in hidden else " " * len(hidden)
+            parts += [self.text[done:start], blank]
+            done = end
+        return "".join([*parts, self.text[done:]])
