@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 from urllib.parse import quote
 
-from app.github.errors import NotFound, Refused
+from app.github.errors import GitHubError, NotFound, Refused
 from app.github.identity import Identity
 from app.github.session import Session
 from app.github.values import Json, Post, Pull, Remote, Resolution
@@ -34,12 +34,12 @@ UNRESOLVE = "mutation($threadId: ID!) { unresolveReviewThread(input: {threadId: 
 
 
 @contextmanager
-def optional(what: str) -> Iterator[None]:
+def optional(what: str, excused: type[GitHubError] = Refused) -> Iterator[None]:
     """For what a review can do without: a server that lacks it, or a permission not granted, is no failure."""
     try:
         yield
-    except Refused as refusal:
-        log.info("Could not %s. %s", what, refusal)
+    except excused as error:
+        log.info("Could not %s. %s", what, error)
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,7 @@ class RepositoryApi:
         owner, name = self.name.split("/")
         found: dict[int, Resolution] = {}
         after = None
-        with optional("read which threads are resolved"), suppress(KeyError, TypeError):
+        with optional("read which threads are resolved", GitHubError), suppress(KeyError, TypeError, AttributeError):
             while True:
                 data = self.session.graphql(THREADS, owner=owner, name=name, number=number, after=after)
                 threads = data["repository"]["pullRequest"]["reviewThreads"]
@@ -114,7 +114,7 @@ class RepositoryApi:
         """Whether the thread is now known to be as asked."""
         if thread is None or thread.resolved == resolved or not thread.can_toggle:
             return thread is not None and thread.resolved == resolved
-        with optional("resolve or reopen a thread"):
+        with optional("resolve or reopen a thread", GitHubError):
             self.session.graphql(RESOLVE if resolved else UNRESOLVE, threadId=thread.node_id)
             return True
         return False
@@ -134,9 +134,9 @@ class RepositoryApi:
         except NotFound:  # the same call by its other route
             self._create(f"pulls/{number}/comments", {"body": body, "in_reply_to": thread})
 
-    def add_review(self, number: int, head: str, body: str, comments: list[Json], *, submit: bool = True) -> int:
+    def add_review(self, number: int, head: str, body: str, comments: list[Json], *, submit: bool = True) -> None:
         review = {"commit_id": head, "body": body, "comments": comments} | ({"event": "COMMENT"} if submit else {})
-        return int(self._create(f"pulls/{number}/reviews", review).get("id", 0))
+        self._create(f"pulls/{number}/reviews", review)
 
     def delete_pending_review(self, number: int, review: int) -> None:
         with suppress(NotFound):
@@ -144,7 +144,7 @@ class RepositoryApi:
 
     def react(self, kind: str, comment: int, content: str) -> None:
         where = "pulls" if kind == "inline" else "issues"
-        with optional("add a reaction"):
+        with optional("add a reaction", GitHubError):
             self.session.set("POST", f"{self.path}/{where}/comments/{comment}/reactions", {"content": content})
 
     def add_labels(self, number: int, labels: list[str]) -> None:

@@ -60,13 +60,23 @@ class Session:
 
     def repeat(self, attempt: Callable[[], T]) -> T:
         """Try again after a passing fault. The wait for a rate limit happens before the next request."""
+        return self._retrying(Unavailable, first_wait=0.2)(attempt)
+
+    def reconcile(self, look_then_write: Callable[[], T]) -> T:
+        """Repeat work that reads what is there before it writes what is missing: the only safe retry of a write.
+
+        GitHub may store a write that it answers with 502 or 422, and needs a moment before it shows.
+        """
+        return self._retrying((Unavailable, Invalid), first_wait=1)(look_then_write)
+
+    def _retrying(self, kinds: type[GitHubError] | tuple[type[GitHubError], ...], first_wait: float) -> Retrying:
         return Retrying(
-            retry=retry_if_exception(lambda one: isinstance(one, Unavailable) and one.retry_after <= self.patience),
+            retry=retry_if_exception(lambda error: isinstance(error, kinds) and error.retry_after <= self.patience),
             stop=stop_after_attempt(ATTEMPTS),
-            wait=wait_exponential_jitter(0.2, jitter=0.2),
+            wait=wait_exponential_jitter(first_wait, jitter=0.2),
             sleep=self.clock.sleep,
             reraise=True,
-        )(attempt)
+        )
 
     def _page(self, path: str, within: str | None, query: Mapping[str, Any]) -> tuple[list[Json], Json | None]:
         """Only the query is taken from the link to the next page, so the token never goes where a link points."""

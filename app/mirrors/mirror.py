@@ -16,6 +16,7 @@ from typing import TypeVar
 from app.github.errors import Unavailable
 from app.github.values import Remote
 from app.mirrors import locks
+from checklist.errors import InputError
 from graders.change.repository import GitError, Repository
 
 log = logging.getLogger(__name__)
@@ -74,11 +75,17 @@ class Mirror:
             if missing := self._missing(commits, paths):
                 self._fetch(lock, "--stdin", stdin="\n".join(missing).encode(), negotiate=False)
 
+    def check_reachable(self) -> None:
+        try:
+            self.repository.run("ls-remote", "origin", "HEAD")
+        except GitError as error:
+            raise self._failure(str(error)) from None
+
     def healing(self, work: Callable[[], T]) -> T:
         """Do `work`, which starts by fetching; if it fails and the mirror proves damaged, do it in a new one."""
         try:
             return work()
-        except (GitError, Unavailable) as error:
+        except (InputError, Unavailable) as error:
             if isinstance(error, NoSuchRef | Unreachable) or not self.heal():
                 raise
         return work()

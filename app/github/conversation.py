@@ -1,0 +1,102 @@
+"""What has been said on a pull request, and which of it is ours. Each list is fetched when first needed."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+
+from app.github.markers import Marker, read_marker
+from app.github.repository import RepositoryApi
+from app.github.values import Post, Resolution
+
+
+@dataclass(frozen=True)
+class FindingThread:
+    """A thread that we opened."""
+
+    id: int
+    key: str
+    item: str
+    head: str
+    """The commit that it was opened on."""
+    note: Marker | None = None
+    """Our last word on whether the finding is fixed or back."""
+    answered: bool = False
+    """A person has written since then."""
+    resolution: Resolution | None = None
+    resolved_by_us: bool = False
+
+    @property
+    def said_fixed(self) -> bool:
+        return self.note is not None and self.note.kind == "fixed"
+
+    @property
+    def resolved(self) -> bool:
+        return self.resolution is not None and self.resolution.resolved
+
+    @property
+    def stuck(self) -> bool:
+        """The finding came back, and its thread could not be reopened."""
+        return self.note is not None and bool(self.note.get("stuck"))
+
+    @property
+    def dismissed_by(self) -> str | None:
+        """Who resolved it while the finding stood. Tidying away a fixed one says nothing about its return."""
+        return self.resolution.by if self.resolution and self.resolved and not (self.said_fixed or self.stuck) else None
+
+
+class Conversation:
+    def __init__(self, api: RepositoryApi, number: int) -> None:
+        self.api, self.number = api, number
+
+    @cached_property
+    def comments(self) -> list[Post]:
+        return self.api.comments(self.number)
+
+    @cached_property
+    def inline(self) -> list[Post]:
+        return self.api.inline_comments(self.number)
+
+    @cached_property
+    def reviews(self) -> list[Post]:
+        return self.api.reviews(self.number)
+
+    @cached_property
+    def resolutions(self) -> dict[int, Resolution] | None:
+        return self.api.resolutions(self.number) if self.inline else {}
+
+    def marker(self, post: Post) -> Marker | None:
+        """None unless the post is ours."""
+        marker = read_marker(post.body)
+        return marker if marker and self.api.identity.is_us(post.author) else None
+
+    def ours(self, posts: list[Post], kind: str) -> list[tuple[Post, Marker]]:
+        marked = ((post, self.marker(post)) for post in posts if not post.pending)
+        return [(post, marker) for post, marker in marked if marker and marker.kind == kind]
+
+    @cached_property
+    def summary(self) -> tuple[Post, Marker] | None:
+        return next(iter(self.ours(self.comments, "summary")), None)
+
+    @cached_property
+    def threads(self) -> dict[str, FindingThread]:
+        """By the finding's key."""
+        replies: dict[int | None, list[Post]] = defaultdict(list)
+        for post in sorted(self.inline, key=lambda post: post.id):
+            replies[post.reply_to].append(post)
+        opened = self.ours(replies[None], "finding")
+        return {marker.get("key"): self._thread(post, marker, replies[post.id]) for post, marker in opened}
+
+    def _thread(self, first: Post, opening: Marker, replies: list[Post]) -> FindingThread:
+        note, answered = None, False
+        for reply in replies:
+            marker = self.marker(reply)
+            if marker and marker.kind in ("fixed", "reopened"):
+                note, answered = marker, False
+            elif not (marker or reply.author.bot):
+                answered = True
+        resolution = (self.resolutions or {}).get(first.id)
+        by_us = resolution is not None and (resolution.by or "").removesuffix("[bot]") == (
+            first.author.login.removesuffix("[bot]")  # GraphQL may leave the suffix out
+        )
+        facts = opening.get("key"), opening.get("item"), opening.get("head")
+        return FindingThread(first.id, *facts, note, answered, resolution, by_us)

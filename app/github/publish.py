@@ -1,0 +1,170 @@
+"""Bring a pull request in line with a review. It reads what is there first, so doing it twice changes nothing."""
+
+import json
+from collections.abc import Callable
+
+from app.github import plan
+from app.github.announce import Announcement, clear_pending_reviews
+from app.github.checks import CheckState, cancel_check, set_check
+from app.github.conversation import Conversation
+from app.github.errors import GitHubError
+from app.github.events import rerun_key
+from app.github.markers import BODY_LIMIT, Marker, marked, marker_line, tags
+from app.github.repository import RepositoryApi, optional
+from app.github.values import Pull
+from app.report import escape
+from app.report.markdown import render_summary
+from graders.review import Finding, Review
+from graders.verdicts import FieldCitation
+
+_LONGEST_REASON = 3000
+
+
+def publish(
+    api: RepositoryApi, review: Review, *, details_url: str | None = None, notice: str = "", if_closed: bool = False
+) -> bool:
+    """False if nothing was posted: the checklist is in shadow mode, the head has moved, or the pull request closed."""
+    if review.shadow or review.number is None:
+        return False
+    number = review.number
+
+    def attempt() -> bool:
+        conversation = Conversation(api, number)
+        target = _Target(conversation, review.head, details_url, if_closed=if_closed)
+        if target.is_current:
+            target.show_review(review, notice)
+        return target.is_current
+
+    return api.session.reconcile(attempt)
+
+
+def publish_early(api: RepositoryApi, review: Review, *, details_url: str | None = None) -> None:
+    """Show what scope and rules found while the model works. The full review follows, so a failure loses nothing."""
+    with optional("post the early review", GitHubError):
+        publish(api, review, details_url=details_url)
+
+
+def publish_failure(api: RepositoryApi, number: int, head: str, reason: str, previous: Review | None = None) -> bool:
+    """Say why a commit has no review, above the last review that there is, and end its check as not passed."""
+
+    def attempt() -> bool:
+        target = _Target(Conversation(api, number), head)
+        if target.is_current:
+            target.show_failure(reason, previous)
+        return target.is_current
+
+    return not (previous and previous.shadow) and api.session.reconcile(attempt)
+
+
+def publish_merge_group(api: RepositoryApi, head_sha: str, review: Review | None) -> None:
+    """A queue's commit gets its pull request's result. With no record of one: it could not have been queued failing."""
+    if review and review.shadow:
+        return
+    state = CheckState.of(review) if review else CheckState("success", "The pull request was reviewed before queueing")
+    if state.conclusion is None:
+        state = CheckState("action_required", "The pull request's review is not finished")
+    page = f"{api.web_url}/{api.name}" + (f"/pull/{review.number}" if review else "")
+    api.session.reconcile(lambda: set_check(api, head_sha, state, key="merge-group", url=page))
+
+
+def restart(api: RepositoryApi, pull: Pull) -> None:
+    """For the check's re-run button, which waits for a new run even if the result comes out the same."""
+    state = CheckState(None, "Reviewing")
+    api.session.reconcile(lambda: set_check(api, pull.head, state, key=rerun_key(pull.number), url=_page(pull)))
+
+
+def withdraw(api: RepositoryApi, number: int) -> None:
+    """End a check that is still in progress on a pull request that is closed or paused."""
+    pull = api.pull(number)
+    summary = Conversation(api, number).summary
+    for head in {pull.head, summary[1].get("head")} - {""} if summary else ():
+        cancel_check(api, head, "The review was stopped", key=rerun_key(number), url=_page(pull))
+
+
+def _page(pull: Pull) -> str:
+    return f"{pull.url}/pull/{pull.number}"
+
+
+class _Target:
+    """One attempt at one pull request. The check is written last, so a finished check means that all is posted."""
+
+    def __init__(
+        self, conversation: Conversation, head: str | None, details_url: str | None = None, *, if_closed: bool = False
+    ) -> None:
+        self._conversation, self._api, self._details_url = conversation, conversation.api, details_url
+        self._summary, self._before = conversation.summary or (None, Marker("summary", {}))
+        self._pull = self._api.pull(conversation.number)
+        self.is_current = self._pull.head == head and (self._pull.open or if_closed)
+
+    def show_review(self, review: Review, notice: str) -> None:
+        state = dict(self._before.fields)
+        if self._summary is None:  # a new comment notifies, so what has no line needs no review as well
+            state["told"] = tags(one.key for one in review.open_findings() if isinstance(one.citation, FieldCitation))
+        if not any(item.by == "model" and item.cause == "running" for item in review.items):
+            self._update_threads(review, Marker("summary", state).told)
+            self._apply(plan.label_edits(review, self._pull.labels, json.loads(state.get("labels", "[]"))))
+            state["labels"] = json.dumps(review.labels) if review.labels else ""
+        self._finish(
+            lambda limit: render_summary(review, limit=limit, notice=notice, details_url=self._details_url),
+            state,
+            CheckState.of(review),
+        )
+
+    def show_failure(self, reason: str, previous: Review | None) -> None:
+        notice = (
+            f"**gradeline could not review {self._pull.head[:7]}.** {escape.text(reason[:_LONGEST_REASON])}\n\n"
+            "To try again, comment `/gradeline review`."
+        )
+
+        def render(limit: int) -> str:
+            if previous is None:
+                return notice
+            preface = f"{notice}\n\n---\n\nThe last review that finished:\n\n"
+            return preface + render_summary(previous, limit=limit - len(preface))
+
+        stale = previous.outcome_labels.values() if previous else ()
+        self._apply(plan.LabelEdits([], [label for label in self._pull.labels if label in stale]))
+        self._finish(render, self._before.fields, CheckState("action_required", f"Not reviewed: {reason}"))
+
+    def _update_threads(self, review: Review, told: set[str]) -> None:
+        conversation = self._conversation
+        edits = plan.thread_edits(review, conversation.threads)
+        news: list[Finding] = plan.untold(review, conversation.threads, told)
+        if news or any(edit.note for edit in edits):
+            clear_pending_reviews(conversation)
+            reviews = conversation.ours(conversation.reviews, "review")
+            news = plan.untold(review, conversation.threads, told.union(*(marker.told for _, marker in reviews)))
+        if news:
+            Announcement(self._api, self._pull.number, self._pull.head, review, news).post()
+        for edit in edits:
+            self._edit_thread(edit)
+
+    def _edit_thread(self, edit: plan.ThreadEdit) -> None:
+        """In this order our own resolving is never without its note, and so never passes for a maintainer's."""
+        thread, number = edit.thread, self._pull.number
+        with optional("reply in a thread"):
+            if edit.note == "fixed":
+                self._api.reply(number, thread.id, marked(edit.text, edit.note))
+            done = self._api.set_resolved(thread.resolution, edit.resolved)
+            if edit.note == "reopened":
+                self._api.reply(number, thread.id, marked(edit.text, edit.note, stuck="" if done else "1"))
+
+    def _apply(self, labels: plan.LabelEdits) -> None:
+        for label in labels.remove:
+            self._api.remove_label(self._pull.number, label)
+        if labels.add:
+            self._api.add_labels(self._pull.number, labels.add)
+
+    def _finish(self, render: Callable[[int], str], state: dict[str, str], check: CheckState) -> None:
+        api, pull = self._api, self._pull
+        key, url = rerun_key(pull.number), self._details_url or _page(pull)
+        if (earlier := self._before.get("head")) and earlier != pull.head:
+            with optional("end the check of an earlier commit"):
+                cancel_check(api, earlier, "A newer commit was pushed", key=key, url=url)
+        state = dict(sorted((state | {"head": pull.head}).items()))
+        body = marked(render(BODY_LIMIT - len(marker_line("summary", **state))), "summary", **state)
+        if self._summary is None:
+            api.add_comment(pull.number, body)
+        elif self._summary.body.strip() != body:
+            api.edit_comment(self._summary.id, body)
+        set_check(api, pull.head, check, key=key, url=url)
