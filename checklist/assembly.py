@@ -18,6 +18,8 @@ def assemble(layers: Layers, name: str, rules: RuleParameters | None) -> Checkli
     if settings.get("root") is not None:
         settings["root"] = _root(settings["root"], settings.places["root"])
     bare = shaper.build(Checklist, settings)
+    if NO_ROUTE in layers.routes:
+        raise layers.routes.places[NO_ROUTE].error("`route: none` means that no route exists. Choose another name.")
     routes = {route: shaper.build(Route, written) for route, written in layers.routes.items()}
     if not layers.items:
         raise settings.place.error("the checklist has no items. Add `sections`, or start from `extends: general`.")

@@ -7,6 +7,7 @@ MAX_DEPTH = 20
 MAX_VALUES = 200_000
 """Keys and values in one file, with an alias counted as what it stands for."""
 MAX_ITEMS = 5_000
+MAX_MARKDOWN_LINES = 50_000
 MAX_SET_ENTRIES = 500_000
 """Entries that all uses of `$SET` stand for."""
 MAX_GLOBS = 2_000

@@ -17,7 +17,16 @@ from checklist.shaping import RuleParameters
 from checklist.text import decode
 from checklist.yaml_reader import read_yaml
 
-__all__ = ["ChecklistError", "is_markdown", "load", "load_file", "load_pack", "pack_names", "read_file"]
+__all__ = [
+    "ChecklistError",
+    "checklist_text",
+    "is_markdown",
+    "load",
+    "load_file",
+    "load_pack",
+    "pack_names",
+    "read_file",
+]
 
 Read = Callable[[str], bytes | None]
 _PACKS = Path(__file__).parent / "packs"

@@ -60,6 +60,13 @@ def _checked_pattern(pattern: str) -> str:
     return pattern
 
 
+def _checked_together(patterns: tuple[str, ...]) -> tuple[str, ...]:
+    """Patterns that are each valid may still be too large as one. Most plainly are not, which saves compiling them."""
+    if sum(map(len, patterns)) > MAX_PATTERN_LENGTH or re.search(r"\\[QpP]|\d{3}\}", "".join(patterns)):
+        any_pattern(patterns)
+    return patterns
+
+
 def _checked_globs(globs: tuple[str, ...]) -> tuple[str, ...]:
     left = MAX_GLOBS
     for one in globs:
@@ -86,6 +93,9 @@ def _expansions(one: str) -> int:
 
 PatternText = Annotated[str, AfterValidator(_checked_pattern)]
 """A model field that holds a valid RE2 pattern."""
+
+Patterns = Annotated[tuple[PatternText, ...], AfterValidator(_checked_together)]
+"""A model field that holds patterns which `any_pattern` is sure to take."""
 
 Globs = Annotated[tuple[str, ...], AfterValidator(_checked_globs)]
 """A model field that holds globs which `glob_matcher` is sure to take."""

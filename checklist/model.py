@@ -7,7 +7,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from checklist.base import Strict
-from checklist.matching import Globs, PatternText
+from checklist.matching import Globs, Patterns
 from checklist.route import Route
 
 ITEM_ID = r"[A-Z]+\.[0-9]+"
@@ -37,9 +37,9 @@ class Clause(Strict):
 
     paths: Globs = Field((), description="Globs, relative to `root`; `!` excludes.")
     status: tuple[FileStatus, ...] = Field((), description="What happened to the file.")
-    changed: tuple[PatternText, ...] = Field((), description="RE2 patterns on added or removed lines.")
-    added: tuple[PatternText, ...] = Field((), description="RE2 patterns on added lines.")
-    removed: tuple[PatternText, ...] = Field((), description="RE2 patterns on removed lines.")
+    changed: Patterns = Field((), description="RE2 patterns on added or removed lines.")
+    added: Patterns = Field((), description="RE2 patterns on added lines.")
+    removed: Patterns = Field((), description="RE2 patterns on removed lines.")
     text: tuple[str, ...] = Field((), description="Whole words in the title, description or commit messages.")
     given: tuple[PullField, ...] = Field((), description="Fields of the pull request that the review must have.")
 
@@ -78,7 +78,7 @@ class Checklist(Strict):
     shadow: bool = False
     sections: tuple[Section, ...] = ()
     routes: dict[str, Route] = {}
-    redact: tuple[PatternText, ...] = Field((), description="RE2 patterns for text that is never posted.")
+    redact: Patterns = Field((), description="RE2 patterns for text that is never posted.")
     twins: tuple[tuple[str, ...], ...] = Field(
         (), description="Groups of folders whose files of the same stem mirror each other; the model sees both."
     )

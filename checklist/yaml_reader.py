@@ -16,13 +16,16 @@ _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 _ODD_INDENT = re.compile(r"[ -]*([\t\xa0\u2000-\u200b\u3000\ufeff])\s*[^\s#]")
+_CONFLICT = re.compile("(?m)^<{7} ")
 _QUOTE_IT = "Put the value in single quotes."
 
 
 def read_yaml(text: str, origin: str) -> Map:
     if found := _UNPRINTABLE.search(text):
-        place = Place(origin, text.count("\n", 0, found.start()) + 1)
-        raise place.error(f"the control character U+{ord(found[0]):04X} is not allowed. Is this a text file?")
+        problem = f"the control character U+{ord(found[0]):04X} is not allowed. Is this a text file?"
+        raise _place_of(found, origin).error(problem)
+    if found := _CONFLICT.search(text):
+        raise _place_of(found, origin).error("the file holds a merge conflict. Resolve it.")
     # The C parser is ten times faster, but refuses a few forms of YAML 1.2, such as [gfx90a:xnack-].
     try:
         return _Reader(text, origin, pure=False).document()
@@ -35,6 +38,10 @@ def read_yaml(text: str, origin: str) -> Map:
         raise _syntax_error(error, text, origin) from None
     except (ValueError, OverflowError, AssertionError) as error:  # the parser's own checks of escapes and directives
         raise Place(origin, 1).error(f"not valid YAML: {error}.") from None
+
+
+def _place_of(found: re.Match[str], origin: str) -> Place:
+    return Place(origin, found.string.count("\n", 0, found.start()) + 1)
 
 
 class _Reader:
@@ -100,9 +107,9 @@ class _Reader:
             raise place.error(
                 f"in double quotes, YAML turns escapes such as `\\b` into control characters. {_QUOTE_IT}"
             )
+        self._count(len(text) >> 10, 0, place)  # so that aliases cannot multiply a long text either
         if event.style:
             return text
-        self._count(len(text) >> 10, 0, place)
         return int(text) if _INTEGER.fullmatch(text) else _WORDS.get(text.lower(), text)
 
     def _sequence(self, owner: Place, depth: int) -> Seq:
@@ -144,8 +151,6 @@ def _syntax_error(error: MarkedYAMLError, text: str, origin: str) -> ChecklistEr
     line, place = lines[number], Place(origin, number + 1)
     if odd := _ODD_INDENT.match(line):
         return place.error(_indent_message(odd[1]))
-    if line.startswith(("<<<<<<<", "=======", ">>>>>>>")) or "\n<<<<<<< " in f"\n{text}":
-        return place.error("the file holds a merge conflict. Resolve it.")
     problem, context = error.problem or "", error.context or ""
     if "'\\t'" in problem:
         return place.error("this line has a tab where YAML takes only spaces. Replace it with a space.")

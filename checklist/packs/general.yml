@@ -61,12 +61,14 @@ sections:
               with:
                 paths: ['**/*.py']
                 look_in: code
+                hand_written: true
                 pattern: '^\s*(import i?pdb;\s*)?(breakpoint|i?pdb\.set_trace)\(\)\s*$'
                 message: This stops the program in a debugger.
             - rule: forbid
               with:
                 paths: ['**/*.{js,jsx,ts,tsx,mjs}']
                 look_in: code
+                hand_written: true
                 pattern: ['^\s*debugger;?\s*$', '^\s*(describe|it|test)\.only\(']
                 message: This stops in a debugger, or keeps the other tests from running.
         fix: Remove it before merging.
