@@ -7,7 +7,14 @@ from checklist.matching import glob_matcher
 from checklist.model import Severity
 from graders.change.set_aside import by_name
 from graders.rules.rule import RuleTask
+from graders.rules.stale.bindings import BindingFinder
+from graders.rules.stale.cpp.finder import CppFinder
+from graders.rules.stale.mentions import MentionFinder
 from graders.rules.stale.messages.finder import MessageFinder
+from graders.rules.stale.options import CMakeFinder, FlagFinder
+from graders.rules.stale.paths.builds import BuildFinder, StemFinder
+from graders.rules.stale.paths.finder import PathFinder
+from graders.rules.stale.python.finder import PythonFinder
 from graders.rules.stale.search import Hits
 from graders.rules.stale.snapshot import Comparison
 from graders.rules.stale.source import is_history, language_of
@@ -43,7 +50,19 @@ def check(task: RuleTask, ignore: tuple[str, ...]) -> Judgement:
 
 
 def _find(comparison: Comparison) -> list[Use]:
-    finders: list[Finder] = [MessageFinder(comparison)]
+    python, cpp, cmake = PythonFinder(comparison), CppFinder(comparison), CMakeFinder(comparison)
+    finders: list[Finder] = [
+        PathFinder(comparison),
+        BuildFinder(comparison),
+        StemFinder(comparison),
+        python,
+        cpp,
+        BindingFinder(comparison),
+        cmake,
+        FlagFinder(comparison),
+        MessageFinder(comparison),
+        MentionFinder(comparison, python.definitions | cpp.definitions | cmake.definitions),
+    ]
     hits = Hits(comparison.head, {word for finder in finders for word in finder.words}, _is_searched)
     return [use for finder in finders for use in finder.uses(hits)]
 

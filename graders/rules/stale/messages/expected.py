@@ -98,7 +98,8 @@ def _values(demand: _Demand, test: Function, outer: list[ast.stmt]) -> Iterator[
     """The strings that a demand stands for: each, whether it is a regex, and its row of test parameters."""
     wanted, is_regex = demand.wanted, demand.is_regex
     if isinstance(wanted, ast.Call) and last_name(wanted.func) in ("escape", "compile") and wanted.args:
-        wanted, is_regex = wanted.args[0], last_name(wanted.func) == "compile"
+        is_regex = last_name(wanted.func) == "compile"
+        wanted = wanted.args[0]
     candidates: list[tuple[ast.expr, ast.expr | None]] = [(wanted, None)]
     if name := last_name(wanted):
         candidates = [*_parameter_values(name, test)] or [(value, None) for value in _assigned(name, test, outer)]

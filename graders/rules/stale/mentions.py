@@ -1,0 +1,39 @@
+"""Find the docs and comments that still speak of a name which no code has any more."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from graders.change import Match
+from graders.rules.stale.paths.context import is_about_the_past, is_commented_out
+from graders.rules.stale.search import Hits
+from graders.rules.stale.snapshot import Comparison
+from graders.rules.stale.source import is_distinctive
+from graders.rules.stale.uses import Cause, Harm, Use
+
+
+class MentionFinder:
+    def __init__(self, comparison: Comparison, definitions: Mapping[str, Cause]) -> None:
+        self._comparison, self._definitions = comparison, definitions
+        self.words = set(filter(is_distinctive, definitions))
+
+    def uses(self, hits: Hits) -> Iterator[Use]:
+        for name in sorted(self.words):
+            matches = list(hits.lines(name))
+            if all(self._is_prose(name, match) for match in matches) and not self._names_a_file(name):
+                misleading = (match for match in matches if self._misleads(name, match))
+                yield from (Use(self._definitions[name], one.path, one.line, Harm.MISLEADS) for one in misleading)
+
+    def _is_prose(self, name: str, match: Match) -> bool:
+        source = self._comparison.head.source(match.path)
+        return all(map(source.is_prose, source.offsets(name, match.line)))
+
+    def _names_a_file(self, name: str) -> bool:
+        return any(self._comparison.head.ending_with(name + suffix) for suffix in ("", ".py", ".cu", ".cpp", ".h"))
+
+    def _misleads(self, name: str, match: Match) -> bool:
+        source = self._comparison.head.source(match.path)
+        if self._comparison.is_added(match.path, match.line) or is_about_the_past(source, match.line):
+            return False
+        defines_its_own = re.search(rf"\b(?:def|class|struct|void|define)\s+{name}\b|\b{name}\s*=", source.text)
+        in_a_path = re.search(rf"[/#]{name}\b|\b{name}\.(?:py|cu|cpp|h)\b", match.text)
+        return not (defines_its_own or in_a_path or is_commented_out(source, match.line))

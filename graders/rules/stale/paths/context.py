@@ -1,0 +1,90 @@
+"""What a line does with the path that it names: not every mention needs the file to exist."""
+
+import posixpath
+import re
+
+from graders.rules.stale.paths.tokens import Token
+from graders.rules.stale.source import Source
+from graders.rules.stale.uses import Harm
+
+_WRITES = re.compile(
+    r"""(?x) (?:(?<![-=<])>>?|\s-[oO]|--out[\w-]*[ =]|\bOUTPUT|\bBYPRODUCTS|\b(?:WRITE|GENERATE|MAKE_DIRECTORY)
+    |\b(?:touch|tee)|\bmkdir(?:\s+-p)?|\bgit\ clone\b.*\s|configure_file\s*\(\s*\S+\s|(?:makedirs|savefig|to_csv)\()
+    \s*f?["']?$"""
+)
+_OPENS_TO_WRITE = re.compile(r"""open\(.*["'][wa]b?\+?["']|\.write_(?:text|bytes)\(|\bwrite\w*\(|\.mkdir\(""")
+_TOLERATES = re.compile(
+    r"(?i)\brm\s+-\w*f|\brmtree\b|exists\b|\bis_?(?:file|dir)\b|(?:\[|\btest)\s+(?:!\s+)?-[defsx]\s|__has_include"
+)
+_EXCLUDES = re.compile(r"(?i)exclude|ignore|\bomit\b|skip|\bprune\b|deselect|(?:black|block|deny|white|allow)_?list")
+_SETTING = re.compile(
+    r"(?:^|/)(?:CODEOWNERS|MANIFEST\.in|labeler\.ya?ml|\.git\w+|\.flake8|\.coveragerc|\.isort\.cfg|mypy\.ini|\.?ruff\.toml"
+    r"|pyrightconfig\.json|\.(?:vscode|idea|cursor|claude)/.*|ISSUE_TEMPLATE/.*"
+    r"|(?!package|CMakePresets|devcontainer)[^/]*\.json)$"
+)
+_KEY = re.compile(r"""^[\s-]*["']?([\w.-]+)["']?\s*[=:(]|^\[([\w.-]+)\]""")
+_KEY_REACH = 60
+_COMMENTED_CODE = re.compile(
+    r"(?:#|//)\s*(?:(?:from \S+ import|import|return|if|for|assert|def)\b|[\w.:<>\[\], ]+(?:\(|\s=\s)|[\"'$-])|.*[;{]$"
+)
+_SPEAKS_OF_THE_PAST = re.compile(
+    r"(?i)\b(?:formerly|previously|originally|used to|no longer|legacy|old|deprecated|obsolete|was|were|removed|deleted"
+    r"|renamed|moved|replace[sd]|supersede[sd]|instead of|(?:adapted|copied|ported|taken|derived|modified|extracted|split)"
+    r"(?: \w+)? from|based on|inspired by)\b"
+)
+_SPEAKS = re.compile(
+    r"""(?:\b(?:echo|print|printf|message|warn|warning|info|\w*Error|Exception)\b|\b(?:help|name|description)\s*[=:])"""
+)
+
+
+def is_about_the_past(source: Source, line: int) -> bool:
+    """Prose that says where something came from, or that it is gone, is right to name it."""
+    return bool(_SPEAKS_OF_THE_PAST.search(" ".join(source.lines[max(0, line - 2) : line])))
+
+
+def is_commented_out(source: Source, line: int) -> bool:
+    """Code that nobody runs or reads."""
+    text = source.lines[line - 1].strip()
+    if source.language == "docs" or source.between(line, line).strip():
+        return False
+    return bool(_COMMENTED_CODE.match(text))
+
+
+def writes(token: Token, source: Source, line: int) -> bool:
+    if token.form == "include" or token.is_prose:
+        return False
+    after = source.language == "python" and _OPENS_TO_WRITE.search(source.lines[line - 1])
+    return bool(_WRITES.search(token.before) or after)
+
+
+def harm_of(token: Token, source: Source, line: int) -> Harm | None:
+    """What it costs if the path is not there."""
+    if posixpath.basename(source.path).endswith("ignore"):
+        return None
+    if token.is_prose:
+        is_live = token.form == "link" or not (is_about_the_past(source, line) or is_commented_out(source, line))
+        return Harm.MISLEADS if is_live else None
+    if token.form == "include":
+        return Harm.DOUBTFUL if "__has_include" in source.between(line - 2, line) else Harm.BREAKS
+    if _TOLERATES.search(token.before) or re.search(r"\.(?:exists|is_file|is_dir)\(\)", source.lines[line - 1]):
+        return Harm.DOUBTFUL
+    if _SETTING.search(source.path) or _EXCLUDES.search(f"{_key_above(source, line)} {token.before}"):
+        return Harm.MISLEADS
+    is_sentence = source.language in ("python", "c") and re.search(r"""["'][^"']*[a-z]+ [a-z]+:? \W?$""", token.before)
+    is_shown = _SPEAKS.search(re.split(r"&&|;|\||\$\(", token.before)[-1]) and "(f" not in token.before[-4:]
+    return Harm.MISLEADS if is_sentence or (is_shown and " " in token.before.strip()) else Harm.BREAKS
+
+
+def _key_above(source: Source, line: int) -> str:
+    """The name of the list that a line is an entry of."""
+    indent = _indent(source.lines[line - 1])
+    for text in reversed(source.lines[max(0, line - 1 - _KEY_REACH) : line - 1]):
+        if text.strip() and _indent(text) < indent:
+            if key := _KEY.match(text):
+                return key[1] or key[2]
+            indent = _indent(text)
+    return ""
+
+
+def _indent(text: str) -> int:
+    return len(text) - len(text.lstrip(" \t-"))

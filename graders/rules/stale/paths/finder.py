@@ -1,0 +1,203 @@
+"""Find what still names a deleted or renamed file or folder."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from functools import cache, cached_property
+
+from graders.rules.stale.paths.context import harm_of, writes
+from graders.rules.stale.paths.project import Project
+from graders.rules.stale.paths.resolve import Meaning, Resolver, folders_entered, tail_of
+from graders.rules.stale.paths.tokens import Token, tokens_on
+from graders.rules.stale.search import Hits
+from graders.rules.stale.snapshot import Comparison, ancestors, join
+from graders.rules.stale.source import WORD, Source, is_distinctive, language_of
+from graders.rules.stale.uses import Cause, Harm, Use, path_cause
+
+_TAKES_A_PATH = re.compile(
+    r"""(?:\b(?:cd|pushd|COPY|ADD|pytest|source|bash|sh|graft|recursive-include|working-directory:|paths?:|context:)\s+
+    |(?:add_subdirectory|include_directories)\s*\(\s*|\s-[CSf]\s+)["']?$""",
+    re.X,
+)
+_BUILD_OUTPUT = re.compile(
+    r"(?i)binary_dir|build|gen(?:erated)?(?![a-z])|out(?:put)?(?![a-z])|tmp|temp|cache|install|dest"
+)
+_TEMPLATES = (".in", ".jinja", ".j2", ".template", ".tmpl", ".cmake")
+_RELATIVE = re.compile(r"#\s*include\s*\"|\]\(|\.\./|(?:include|image|figure)::")
+
+
+class PathFinder:
+    def __init__(self, comparison: Comparison) -> None:
+        self._comparison = comparison
+        project = Project(comparison.base, comparison.change.pull)
+        self._base, self._head = Resolver(comparison.base, project), Resolver(comparison.head, project)
+        self._names = {posixpath.basename(path) for path in comparison.gone}
+        self._cause = cache(lambda path: path_cause(comparison, path))
+        headers = (new for new in comparison.moved_to.values() if language_of(new) == "c")
+        self._new_homes = {posixpath.basename(folder) for new in headers for folder in ancestors(new)} - {""}
+        self.words = self._names | self._new_homes
+
+    def uses(self, hits: Hits) -> Iterator[Use]:
+        found, written = [], set()
+        is_searched = cache(lambda folder: self._is_searched(folder, hits))
+        for source, line, token in self._tokens(hits):
+            entered = folders_entered(source, line, token.before)
+            before = self._base.resolve(token, self._comparison.base_path(source.path), entered)
+            after = self._head.resolve(token, source.path, entered)
+            if after.exact and not self._is_other_kind(before, after):
+                continue
+            if (target := self._target(token, source, before)) is None:
+                continue
+            if writes(token, source, line):
+                written.add(target)
+            elif (harm := harm_of(token, source, line)) is not None:
+                found_elsewhere = token.form == "include" and any(
+                    is_searched(other.removesuffix(tail_of(token.path)).rstrip("/")) for other in after.loose
+                )
+                sureness = None if found_elsewhere else self._sureness(token, source.path, target, before, after)
+                if sureness is not None and not (token.is_prose and self._is_explained(token, source.path, line)):
+                    found.append((target, source.path, line, min(harm, sureness)))
+        for target, path, line, harm in found:
+            if target not in written and not self._is_generated(target) and (cause := self._blame(target, path)):
+                yield Use(cause, path, line, harm)
+
+    def _tokens(self, hits: Hits) -> Iterator[tuple[Source, int, Token]]:
+        """The paths that hold a gone name, and all those in a moved file, since they may be relative to it."""
+        lines = {
+            path: {match.line for matches in words.values() for match in matches if _may_be_a_path(match.text)}
+            for path, words in hits.by_file(self._names).items()
+        }
+        for path in sorted(lines.keys() | self._moved):
+            if not lines.get(path) and path not in self._moved:
+                continue
+            source = self._comparison.head.source(path)
+            numbered = enumerate(source.lines if path in self._moved else (), 1)
+            for line in sorted(
+                lines.get(path, set()) | {number for number, text in numbered if _RELATIVE.search(text)}
+            ):
+                for token in tokens_on(source, line):
+                    is_relative = path in self._moved and token.form in ("include", "link")
+                    if is_relative or not self._names.isdisjoint(token.path.split("/")):
+                        yield source, line, token
+
+    @cached_property
+    def _moved(self) -> set[str]:
+        files = (file for file in self._comparison.in_scope if file.old_path and file.kind == "text")
+        return {file.path for file in files if posixpath.dirname(file.path) != posixpath.dirname(file.base_path)}
+
+    def _is_other_kind(self, before: Meaning, after: Meaning) -> bool:
+        """Whether all that the path now leads to is a file that it runs through, or a folder where a file was."""
+        was_a_file = bool(before.exact) and before.exact[0] in self._comparison.gone
+        return was_a_file and before.exact[0] in self._comparison.base.files and self._all_folders(after.exact)
+
+    def _all_folders(self, paths: list[str]) -> bool:
+        return all(path in self._comparison.head.folders for path in paths)
+
+    def _target(self, token: Token, source: Source, before: Meaning) -> str | None:
+        """What the token meant at the base, if it is surely a path."""
+        is_a_word = not token.has_slash and "." not in token.name.strip(".")
+        if is_a_word and token.form != "link" and not _TAKES_A_PATH.search(token.before):
+            return None
+        if token.form == "variable" and _BUILD_OUTPUT.search(token.prefix):
+            return None
+        if token.form == "variable":
+            folder = self._base.folder_of_variable(token.prefix, self._comparison.base_path(source.path))
+            if folder is not None:
+                return self._comparison.base.entry_for(join(folder, token.path))
+        if before.exact:
+            return before.exact[0]
+        is_telling = "/" in tail_of(token.path) or ("." in token.name and is_distinctive(token.name))
+        is_telling |= token.form in ("include", "variable") and "." in token.name
+        gone = [path for path in before.loose if path in self._comparison.gone]
+        if not is_telling or token.form == "link" or len(gone) < len(before.loose):
+            return None
+        return max(gone, key=lambda path: len(posixpath.commonprefix([path, source.path])), default=None)
+
+    def _sureness(self, token: Token, path: str, target: str, before: Meaning, after: Meaning) -> Harm | None:
+        """Whether a file elsewhere whose path ends the same way may be what the token now means."""
+        if target not in self._comparison.gone and token.form not in ("include", "link"):
+            return None
+        if not after.loose or token.form == "link":
+            return Harm.BREAKS
+        if token.form == "include":
+            return Harm.BREAKS if before.exact else Harm.DOUBTFUL
+        if token.form == "variable":
+            folder = self._head.folder_of_variable(token.prefix, path)
+            if folder is not None:
+                return None if self._comparison.head.has(join(folder, token.path)) else Harm.BREAKS
+            is_anchored = "/" in token.path and target in before.exact and not self._is_redefined(token.prefix)
+            return Harm.BREAKS if is_anchored else None if self._is_redefined(token.prefix) else Harm.DOUBTFUL
+        if target not in before.exact:
+            return None
+        is_run = bool(re.search(r"\b(?:python3?|pytest|bash|sh|source|torchrun)\s(?:.*\s)?$", token.before))
+        if token.is_prose:
+            return Harm.BREAKS if "/" in token.path else None
+        is_built = language_of(path) == "cmake" or posixpath.basename(path) in ("setup.py", "Makefile")
+        return Harm.BREAKS if "/" in token.path or is_run or is_built else Harm.DOUBTFUL
+
+    def _is_redefined(self, variable: str) -> bool:
+        return not self._added_words.isdisjoint(WORD.findall(variable))
+
+    @cached_property
+    def _added_words(self) -> set[str]:
+        """The names that added lines may assign."""
+        lines = (line.text for file in self._comparison.change.files for line in file.added)
+        assigned = (
+            re.match(r"\s*(?:export |ENV |ARG |set\s*\(\s*)?(\w+)(?:\s*[:?]?=|: |\s+\S)", text) for text in lines
+        )
+        return {found[1] for found in assigned if found}
+
+    def _is_explained(self, token: Token, path: str, line: int) -> bool:
+        """Prose that this very change writes about a gone path is meant, unless it is a link."""
+        return token.form not in ("link", "url") and self._comparison.is_added(path, line)
+
+    def _is_searched(self, folder: str, hits: Hits) -> bool:
+        """Whether a build may look for headers in `folder`."""
+        name = posixpath.basename(folder)
+        if name in ("", "include", "inc") or name not in self._new_homes:
+            return True
+        as_a_folder = re.compile(rf"""(?<![\w.-]){re.escape(name)}/?(?:["')\s;,]|$)""")
+        return any(as_a_folder.search(match.text) for match in hits.lines(name, "python", "cmake", "script"))
+
+    def _is_generated(self, target: str) -> bool:
+        """Whether the change stops tracking a file in order to make or download it."""
+        if target not in self._comparison.gone:
+            return False
+        name = posixpath.basename(target)
+        if any(self._comparison.head.ending_with(name + suffix) for suffix in _TEMPLATES):
+            return True
+        ignored, quoted = self._newly_named
+        is_deleted = target not in self._comparison.moved_to and target in self._comparison.base.files
+        return name in ignored or (is_deleted and not quoted.isdisjoint((name, posixpath.splitext(name)[0])))
+
+    @cached_property
+    def _newly_named(self) -> tuple[set[str], set[str]]:
+        """The names that the change adds to .gitignore, and those that its new code holds as whole strings."""
+        ignored, quoted = set(), set()
+        for file in self._comparison.change.files:
+            if file.path.endswith(".gitignore"):
+                ignored |= {posixpath.basename(line.text.strip().rstrip("/")) for line in file.added}
+            elif language_of(file.path) == "python":
+                old = "\n".join(line.text for line in file.removed)
+                new = "\n".join(line.text for line in file.added)
+                if re.search(r"(?i)write|download|generat|fetch|url|artifact|cubin|render", new):
+                    quoted |= _quoted_names(new) - _quoted_names(old)
+        return ignored, quoted
+
+    def _blame(self, target: str, path: str) -> Cause | None:
+        """Either the target went away, or the file that names it did."""
+        gone = target if target in self._comparison.gone else self._comparison.base_path(path)
+        if gone not in self._comparison.gone:
+            return None
+        if gone == target:
+            return self._cause(gone)
+        file = self._comparison.by_base_path[gone]
+        return Cause(f"moved:{gone}", f"`{gone}` moves to `{path}`, away from `{target}`", file, replacement=target)
+
+
+def _quoted_names(text: str) -> set[str]:
+    return {name for name in re.findall(r"""["'/]([\w.-]+)["']""", text) if is_distinctive(name)}
+
+
+def _may_be_a_path(text: str) -> bool:
+    return bool(re.search(r"[./]|\b(?:cd|pushd|COPY|ADD|pytest|add_subdirectory|include_directories|join)\b|: ", text))

@@ -1,0 +1,87 @@
+"""Which files or folders of a commit a written path may mean."""
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from graders.rules.stale.paths.project import Project
+from graders.rules.stale.paths.tokens import Token, tokens_on
+from graders.rules.stale.snapshot import Snapshot, ancestors, join
+from graders.rules.stale.source import Source
+
+_CHANGES_FOLDER = re.compile(
+    r"""(?:\bcd|\bpushd|WORKDIR|working-directory:)\s+["']?(?:\$\{[^}]*\}+/|\$\w+/)?([\w./-]+)"""
+)
+_CD_REACH = 12
+_MOST_VOTES = 40
+
+
+class Meaning(NamedTuple):
+    exact: list[str]
+    """What the path leads to from a folder that its file may be read or run in, the likeliest first."""
+    loose: list[str]
+    """What it is the end of."""
+
+
+class Resolver:
+    def __init__(self, snapshot: Snapshot, project: Project) -> None:
+        self._snapshot, self._project = snapshot, project
+        self.folder_of_variable = lru_cache(1024)(self._vote)
+
+    def resolve(self, token: Token, path: str, entered: list[str]) -> Meaning:
+        """`path` is the file that holds the token; `entered`, the folders that it has changed to."""
+        places = (self._snapshot.entry_for(one) for one in self._places(token, path, entered) if one)
+        exact = list(dict.fromkeys(place for place in places if place))
+        if token.form in ("url", "absolute") or (token.form == "link" and exact):
+            return Meaning(exact, [])
+        return Meaning(exact, list(self._snapshot.ending_with(tail_of(token.path))))
+
+    def _places(self, token: Token, path: str, entered: list[str]) -> Iterator[str]:
+        folders = list(ancestors(path))
+        if token.form == "url":
+            yield from [token.path] if self._project.is_linked_by(token.prefix) else []
+        elif token.form == "link":
+            yield join("" if token.prefix else folders[0], token.path)
+        elif token.form == "include":
+            yield join(folders[0], token.path)
+        elif token.form == "absolute":
+            yield from self._in_checkout(token.path)
+            yield from [token.path] if token.is_prose and "/" in token.path else []
+        else:
+            for folder in entered:
+                starts = (*(join(outer, folder) for outer in folders), *self._in_checkout(folder))
+                yield from (join(start, token.path) for start in starts if start in self._snapshot.folders)
+            yield from (join(folder, token.path) for folder in folders)
+            yield from self._in_checkout(token.path)
+
+    def _in_checkout(self, path: str) -> list[str]:
+        """`/root/project/a/b` is `a/b`."""
+        parts = path.split("/")
+        return ["/".join(parts[index + 1 :]) for index, part in enumerate(parts) if self._project.is_checkout(part)]
+
+    def _vote(self, variable: str, path: str) -> str | None:
+        """The folder that a variable stands for, told by the other files that are named under it."""
+        source, votes = self._snapshot.source(path), Counter[str]()
+        name = variable.strip("${}()")
+        lines = [number for number, text in enumerate(source.lines, 1) if name in text][:_MOST_VOTES]
+        tails = {token.path for line in lines for token in tokens_on(source, line) if token.prefix == variable}
+        for tail in tails:
+            votes.update(found.removesuffix(tail).rstrip("/") for found in self._snapshot.ending_with(tail))
+        ranked = [*votes.most_common(2), ("", 0), ("", 0)]
+        return ranked[0][0] if ranked[0][1] > max(1, ranked[1][1]) else None
+
+
+def tail_of(path: str) -> str:
+    return re.sub(r"^(?:\.\.?/)+", "", posixpath.normpath(path))
+
+
+def folders_entered(source: Source, line: int, before: str) -> list[str]:
+    """Where the `cd` commands just above a path may have led, the latest first."""
+    if source.language == "c":
+        return []
+    above = "\n".join([*source.lines[max(0, line - 1 - _CD_REACH) : line - 1], before])
+    steps = _CHANGES_FOLDER.findall(above)
+    return [posixpath.normpath(posixpath.join(*steps[first:])) for first in reversed(range(len(steps)))]

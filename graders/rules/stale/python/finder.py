@@ -1,0 +1,176 @@
+"""Find the Python code, commands and docs that use a module, name or parameter which is gone."""
+
+import ast
+import builtins
+import posixpath
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from graders.change import Match
+from graders.rules.stale.paths.context import is_about_the_past, is_commented_out
+from graders.rules.stale.python.losses import Losses
+from graders.rules.stale.python.outline import Signature, Target
+from graders.rules.stale.python.quoted import names_written
+from graders.rules.stale.python.references import Reference, References
+from graders.rules.stale.python.resolve import Answer, Resolver
+from graders.rules.stale.search import Hits
+from graders.rules.stale.snapshot import Comparison
+from graders.rules.stale.source import WORD, Source, language_of
+from graders.rules.stale.uses import Cause, Harm, Use, likely_rename
+
+_IMPORT = re.compile(r"(?m)^[ \t]*(?:from[ \t]+[\w.]+[ \t]+)?import[ \t]*(?:\([^)]*\)|(?:\\\n|[^\n])*)")
+
+
+class PythonFinder:
+    def __init__(self, comparison: Comparison) -> None:
+        self._comparison = comparison
+        self._base, self._head = Resolver(comparison.base), Resolver(comparison.head)
+        self._losses = losses = Losses(comparison, self._base, self._head)
+        self.definitions = losses.definitions
+        self.words = losses.modules | losses.names | losses.callables
+
+    def uses(self, hits: Hits) -> Iterator[Use]:
+        found = hits.by_file(self.words)
+        for path in sorted(found.keys() | self._losses.unbound.keys() | self._moved):
+            source = self._comparison.head.source(path)
+            if source.language == "python" and (lines := self._suspect_lines(source, found.get(path, {}))):
+                references = References(self._head.tree(path), self._head.outline(path))
+                yield from (use for one in references.on(lines) for use in self._check(path, one, hits))
+            if source.language != "c":
+                yield from self._check_written(source, found.get(path, {}))
+
+    @cached_property
+    def _moved(self) -> set[str]:
+        """Their relative imports may now lead elsewhere."""
+        files = (file for file in self._comparison.in_scope if file.old_path and language_of(file.path) == "python")
+        return {file.path for file in files if posixpath.dirname(file.path) != posixpath.dirname(file.base_path)}
+
+    def _suspect_lines(self, source: Source, found: dict[str, list[Match]]) -> list[int]:
+        """Rule lines out by their looks, since parsing is what takes time."""
+        imports = list(_IMPORT.finditer(source.code))
+        imported = {word for statement in imports for word in WORD.findall(statement[0])}
+        has_star = any("*" in statement[0] for statement in imports)
+        lines = set()
+        for word, matches in found.items():
+            is_module = word in self._losses.modules and word not in self._losses.names | self._losses.callables
+            is_own = re.search(rf"(?m)^(?:def |class )?{re.escape(word)}\b", source.code) is not None
+            is_changed = self._comparison.change.file(source.path) is not None
+            by_itself = (word in imported or has_star or is_changed) and not (
+                is_own and word not in self._losses.callables
+            )
+            for match in matches:
+                owners = re.findall(rf"(\w*)[\w.]*\.{re.escape(word)}\b", source.between(match.line, match.line))
+                quoted = re.search(r"patch\.object|[gs]etattr\(", match.text) or "__all__" in source.text
+                if by_itself or quoted or any(not is_module or owner in imported for owner in owners):
+                    lines.add(match.line)
+        if unbound := self._losses.unbound.get(source.path):
+            numbered = enumerate(source.uncommented.split("\n"), 1)
+            lines |= {number for number, text in numbered if not unbound.isdisjoint(WORD.findall(text))}
+        if source.path in self._moved:
+            lines |= {source.line_of(statement.end() - 1) for statement in imports}
+        return sorted(lines)
+
+    def _check(self, path: str, reference: Reference, hits: Hits) -> Iterator[Use]:
+        if reference.level is None and hasattr(builtins, reference.parts[0]):
+            return
+        after = _resolve(self._head, path, reference)
+        if after.state == "found" and not (reference.call and reference.parts[-1] in self._losses.callables):
+            return
+        before = _resolve(self._base, self._comparison.base_path(path), reference)
+        if before.state != "found":
+            return
+        harm = Harm.DOUBTFUL if reference.is_optional else Harm.BREAKS
+        if after.state == "found":
+            cause = self._lost_parameter(reference, before, after)
+        elif cause := self._blame(path, reference, before, after):
+            name = cause.subject.removeprefix("name:")
+            if self._may_appear(name, after) or (reference.through_self and _is_defined(name, hits)):
+                harm = Harm.DOUBTFUL
+        if cause:
+            yield Use(cause, path, reference.line, harm)
+
+    def _blame(self, path: str, reference: Reference, before: Answer, after: Answer) -> Cause | None:
+        if cause := self._losses.blame(before.trail, after.trail):
+            return cause if after.state == "missing" or cause.subject.startswith("path:") else None
+        file = self._comparison.change.file(path)
+        if file is None or path not in self._moved or not reference.level:
+            return None
+        module = [step.path for step in before.trail if step.kind == "module"][-1]
+        what = f"`{file.base_path}` moves to `{path}`, away from `{module}`"
+        return Cause(f"moved:{file.base_path}", what, file, replacement=module)
+
+    def _may_appear(self, name: str, after: Answer) -> bool:
+        """Whether the change may have left the name to be supplied at run time."""
+        for path in after.open_modules:
+            file = self._comparison.change.file(path)
+            added = "\n".join(line.text for line in file.added) if file else ""
+            is_listed = re.search(rf"[\"']{re.escape(name)}[\"']", self._comparison.head.source(path).uncommented)
+            if is_listed or re.search(r"__getattr__|import \*|globals\(\)|sys\.modules|setattr\(|class \w+\(", added):
+                return True
+            if "__getattr__" in self._head.outline(path).names:
+                return True
+        return False
+
+    def _lost_parameter(self, reference: Reference, before: Answer, after: Answer) -> Cause | None:
+        old, new = (answer.binding.signature if answer.binding else None for answer in (before, after))
+        step = before.trail[-1]
+        file = self._comparison.by_base_path.get(step.path)
+        if not (old and new and file and reference.call) or _refused(reference.call, old) is not None:
+            return None
+        if (refused := _refused(reference.call, new)) is None:
+            return None
+        had, has = old.keywords or frozenset(), new.keywords or frozenset()
+        lost, gained = had - has, has - had
+        name = refused or min(lost, default="")
+        removed = (line.number for line in file.removed if line.number >= step.line and name in WORD.findall(line.text))
+        renamed = likely_rename(name, gained) if refused else None
+        what = f"The parameter `{name}` of `{step.name}` is " + (f"now `{renamed}`" if renamed else "removed")
+        what = what if name else f"`{step.name}` takes fewer positional arguments"
+        return Cause(f"parameter:{step.name}.{name}", what, file, next(removed, step.line), renamed)
+
+    def _check_written(self, source: Source, found: dict[str, list[Match]]) -> Iterator[Use]:
+        """Dotted names and imports outside code: in commands, settings, strings and docs."""
+        lines = {
+            match.line for word, matches in found.items() if word not in self._losses.callables for match in matches
+        }
+        for line in sorted(lines):
+            for parts, harm in names_written(source, line):
+                if found.keys().isdisjoint(parts):
+                    continue
+                before = self._base.imported(self._comparison.base_path(source.path), Target(0, parts))
+                after = self._head.imported(source.path, Target(0, parts)) if before.state == "found" else before
+                cause = (
+                    self._losses.blame(before.trail, after.trail) if before.state == "found" != after.state else None
+                )
+                if cause is None or self._may_appear(cause.subject.removeprefix("name:"), after):
+                    continue
+                is_meant = self._comparison.is_added(source.path, line) or is_about_the_past(source, line)
+                if harm == Harm.BREAKS or not (is_meant or is_commented_out(source, line)):
+                    yield Use(cause, source.path, line, harm)
+
+
+def _resolve(resolver: Resolver, path: str, reference: Reference) -> Answer:
+    if reference.level is not None:
+        return resolver.imported(path, Target(reference.level, reference.parts))
+    if path.endswith("/__init__.py"):
+        return resolver.attribute(posixpath.dirname(path), reference.parts)
+    return resolver.global_name(path, reference.parts)
+
+
+def _refused(call: ast.Call, signature: Signature) -> str | None:
+    """A keyword that the function does not take; "" for too many positional arguments; None if the call fits."""
+    if signature.keywords is not None:
+        for keyword in call.keywords:
+            is_launch_option = isinstance(call.func, ast.Subscript) and re.match(
+                r"num_|waves_|matrix_|kpack", keyword.arg or ""
+            )
+            if keyword.arg and keyword.arg not in signature.keywords and not is_launch_option:
+                return keyword.arg
+    given = [one for one in call.args if not isinstance(one, ast.Starred) and getattr(one, "id", "") != "self"]
+    return "" if signature.positional is not None and len(given) > signature.positional else None
+
+
+def _is_defined(name: str, hits: Hits) -> bool:
+    defines = re.compile(rf"""def {name}\b|\b{name}\s*(?::[^=]+)?=(?!=)|^\s*{name}:|["']{name}["']""")
+    return any(defines.search(match.text) for match in hits.lines(name, "python"))

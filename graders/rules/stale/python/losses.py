@@ -1,0 +1,124 @@
+"""What a change takes from Python modules, and which of it is to blame for a name that no longer resolves."""
+
+import builtins
+import posixpath
+import re
+from collections import defaultdict
+from functools import cached_property
+
+from graders.change import FileChange
+from graders.rules.stale.python.outline import Binding, Namespace, Signature
+from graders.rules.stale.python.resolve import Resolver, Step
+from graders.rules.stale.snapshot import Comparison
+from graders.rules.stale.source import is_distinctive, language_of
+from graders.rules.stale.uses import Cause, likely_rename, name_cause, path_cause
+
+
+def module_of(path: str) -> str:
+    return posixpath.splitext(path)[0].removesuffix("/__init__")
+
+
+class Losses:
+    def __init__(self, comparison: Comparison, base: Resolver, head: Resolver) -> None:
+        self._comparison, self._base, self._head = comparison, base, head
+        self.modules: set[str] = set()
+        """The last parts of the modules and packages that are gone."""
+        self.names: set[str] = set()
+        """Names that a module or a class no longer offers."""
+        self.callables: set[str] = set()
+        """Functions and classes that take fewer arguments."""
+        self.unbound: dict[str, set[str]] = defaultdict(set)
+        """For each changed file, the names that it no longer binds for its own use."""
+        self.definitions: dict[str, Cause] = {}
+        """The lost functions, classes and constants that prose could name."""
+        for path, files in comparison.gone.items():
+            if any(language_of(file.base_path) == "python" for file in files) and not head.is_module(module_of(path)):
+                self.modules.add(posixpath.basename(module_of(path)))
+        for file in comparison.by_base_path.values():
+            if language_of(file.base_path) == "python" and (file.removed or file.base_path in comparison.gone):
+                self._compare_file(file)
+
+    def blame(self, before: tuple[Step, ...], after: tuple[Step, ...]) -> Cause | None:
+        """The first step of a name's way at the base that the change took away."""
+        kept = {(step.kind, module_of(step.path), step.name) for step in after}
+        for index, step in enumerate(before):
+            if (step.kind, module_of(step.path), step.name) in kept:
+                continue
+            if step.kind == "module":
+                if step.path in self._comparison.gone and not self._head.is_module(module_of(step.path)):
+                    return path_cause(self._comparison, step.path)
+            elif (file := self._comparison.by_base_path.get(step.path)) and self._is_lost(step, file):
+                return self._name_cause(step, file, is_imported=any(one.kind == "module" for one in before[index:]))
+        return None
+
+    def _is_lost(self, step: Step, file: FileChange) -> bool:
+        line = file.line_at("LEFT", step.line)
+        return file.base_path in self._comparison.gone or (line is not None and line.kind == "-")
+
+    def _name_cause(self, step: Step, file: FileChange, is_imported: bool) -> Cause:
+        if file.status == "renamed" and step.name in self._head.outline(file.path).names:
+            what = f"`{step.name}` moves from `{file.base_path}` to `{file.path}` and is not re-exported"
+            return Cause(f"name:{step.name}", what, file, step.line, f"{step.name} from {file.path}")
+        if homes := [path for path in self._defined_on_added_lines.get(step.name, ()) if path != file.path]:
+            what = f"`{step.name}` moves from `{file.base_path}` to `{homes[0]}` and is not re-exported"
+            return Cause(f"name:{step.name}", what, file, step.line, f"{step.name} from {homes[0]}")
+        cause = self.definitions.get(step.name)
+        if cause and cause.file is file:
+            return cause
+        new = cause.replacement if cause else None
+        return name_cause(step.name, file, step.line, new, "import of" if is_imported else "")
+
+    def _compare_file(self, file: FileChange) -> None:
+        successor = self._head.file_of(module_of(file.base_path))
+        if successor is None and file.status == "renamed" and not file.removed:
+            return
+        old = self._base.outline(file.base_path)
+        new = self._head.outline(successor or file.path)
+        self._compare(file, old, new, is_offered=successor is not None)
+        self.unbound[file.path] |= old.names.keys() - self._head.outline(file.path).names.keys() - set(dir(builtins))
+        if successor is None:
+            return
+        if {star.target for star in old.stars} - {star.target for star in new.stars}:
+            self.names |= self._base.star_names(file.base_path) - self._head.star_names(successor) - new.names.keys()
+        if old.exported != new.exported:
+            self.names |= {name for name in old.names if old.exports(name) and not new.exports(name)}
+
+    def _compare(self, file: FileChange, old: Namespace, new: Namespace, is_offered: bool) -> None:
+        gained = [name for name in new.names.keys() - old.names.keys() if not new.names[name][0].target]
+        for name, bindings in old.names.items():
+            binding, successor = bindings[-1], new.names.get(name, [None])[-1]
+            if successor is None:
+                if is_offered and not name.startswith("__") and not self._is_foreign(file, binding):
+                    self.names.add(name)
+                if not binding.target and is_distinctive(name):
+                    cause = name_cause(name, file, binding.line, likely_rename(name, gained))
+                    self.definitions.setdefault(name, cause)
+                continue
+            if binding.members and successor.members:
+                self._compare(file, binding.members, successor.members, is_offered)
+            if name != "__init__" and _narrows(binding.signature, successor.signature):
+                self.callables.add(name)
+
+    def _is_foreign(self, file: FileChange, binding: Binding) -> bool:
+        """Nobody means to get `os` or `torch` from a plain module that happens to import it."""
+        if binding.target is None or file.base_path.endswith("__init__.py"):
+            return False
+        return not self._base.starts(file.base_path, binding.target)
+
+    @cached_property
+    def _defined_on_added_lines(self) -> dict[str, list[str]]:
+        homes = defaultdict(list)
+        for file in self._comparison.change.files:
+            for line in file.added if language_of(file.path) == "python" else ():
+                if found := re.match(r"(?:async )?(?:def|class) (\w+)|(\w+)(?::.*)? = ", line.text):
+                    homes[found[1] or found[2]].append(file.path)
+        return homes
+
+
+def _narrows(old: Signature | None, new: Signature | None) -> bool:
+    if old is None or new is None:
+        return False
+    fewer_keywords = new.keywords is not None and (old.keywords is None or not old.keywords <= new.keywords)
+    return fewer_keywords or (
+        new.positional is not None and (old.positional is None or old.positional > new.positional)
+    )

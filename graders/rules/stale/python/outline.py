@@ -1,0 +1,175 @@
+"""The names that a module or a class binds."""
+
+import ast
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from graders.rules.stale.python.syntax import Function, dotted, last_name
+
+_BINDS_AT_RUN_TIME = re.compile(
+    r"globals\(\)\s*(?:\[|\.update)|sys\.modules\[|\bexec\(|__path__\s*=|vars\(\)\[|locals\(\)\.update"
+)
+_PLAIN_BASES = frozenset({"object", "ABC", "Enum", "IntEnum", "StrEnum", "Flag", "IntFlag", "NamedTuple", "Generic"})
+_KEEPS_SIGNATURE = re.compile(
+    r"(?:static|class|abstract)method|dataclass|jit|script|autotune|heuristics|(?:lru_)?cache|no_grad|inference_mode"
+    r"|contextmanager|compile|custom_op|deprecated|.*_api"
+)
+
+
+class Target(NamedTuple):
+    """What an import names: `from ..a import b` is level 2 and the parts a, b."""
+
+    level: int
+    parts: tuple[str, ...]
+
+
+class Signature(NamedTuple):
+    keywords: frozenset[str] | None
+    """None if it takes any."""
+    positional: int | None
+    """How many it takes at most, less `self`; None if any number."""
+
+
+@dataclass(frozen=True, eq=False)
+class Binding:
+    line: int
+    target: Target | None = None
+    """Set for an import."""
+    members: "Namespace | None" = None
+    """Set for a class."""
+    signature: Signature | None = None
+
+
+@dataclass(eq=False)
+class Namespace:
+    names: dict[str, list[Binding]] = field(default_factory=dict)
+    stars: list[Binding] = field(default_factory=list)
+    exported: dict[str, int] | None = None
+    """`__all__`, with each entry's line, where it is a plain list."""
+    bases: list[tuple[str, ...]] = field(default_factory=list)
+    is_open: bool = False
+    """It may gain names at run time."""
+
+    def bind(self, name: str, binding: Binding) -> None:
+        self.names.setdefault(name, []).append(binding)
+
+    def exports(self, name: str) -> bool:
+        """Whether `import *` passes the name on."""
+        return not name.startswith("_") if self.exported is None else name in self.exported
+
+
+def outline(module: ast.Module, code: str) -> Namespace:
+    namespace = scope_of(module.body)
+    for names in re.findall(r"(?m)^\s+global\s+([\w, ]+)", code):
+        for name in re.findall(r"\w+", names):
+            namespace.names.setdefault(name, [Binding(0)])
+    namespace.is_open = "__getattr__" in namespace.names or bool(_BINDS_AT_RUN_TIME.search(code))
+    if len(re.findall(r"\b__all__\b", code)) == 1:
+        namespace.exported = _exported(module)
+    return namespace
+
+
+def scope_of(body: list[ast.stmt]) -> Namespace:
+    """What a block binds, whichever of its branches runs."""
+    namespace = Namespace()
+    for node in _statements(body):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            _bind_imports(node, namespace)
+        elif isinstance(node, Function):
+            namespace.bind(node.name, Binding(node.lineno, signature=_signature(node)))
+        elif isinstance(node, ast.ClassDef):
+            members = _members(node)
+            namespace.bind(node.name, Binding(node.lineno, members=members, signature=_constructor(node, members)))
+        else:
+            for target in _targets(node):
+                if isinstance(target, ast.Name):
+                    namespace.bind(target.id, Binding(target.lineno))
+    return namespace
+
+
+def target_of(node: ast.Import | ast.ImportFrom, alias: ast.alias) -> Target:
+    """All that the statement must find for this alias."""
+    if isinstance(node, ast.Import):
+        return Target(0, tuple(alias.name.split(".")))
+    module = tuple(node.module.split(".")) if node.module else ()
+    return Target(node.level, module if alias.name == "*" else (*module, alias.name))
+
+
+def _bind_imports(node: ast.Import | ast.ImportFrom, namespace: Namespace) -> None:
+    for alias in node.names:
+        target = target_of(node, alias)
+        if alias.name == "*":
+            namespace.stars.append(Binding(alias.lineno, target))
+        elif isinstance(node, ast.Import) and not alias.asname:
+            namespace.bind(target.parts[0], Binding(alias.lineno, Target(0, target.parts[:1])))
+        else:
+            namespace.bind(alias.asname or alias.name, Binding(alias.lineno, target))
+
+
+def _statements(body: Iterable[ast.AST]) -> Iterator[ast.AST]:
+    stack = [*body][::-1]
+    while stack:
+        node = stack.pop()
+        yield node
+        if not isinstance(node, Function | ast.ClassDef):
+            for block in ("finalbody", "orelse", "handlers", "cases", "body"):
+                stack += getattr(node, block, [])[::-1]
+
+
+def _targets(node: ast.AST) -> Iterator[ast.expr]:
+    stack = [*getattr(node, "targets", ()), getattr(node, "target", None)] if not isinstance(node, ast.Delete) else []
+    stack += [item.optional_vars for item in getattr(node, "items", ())]
+    while stack:
+        match stack.pop():
+            case ast.Tuple(elts=inner) | ast.List(elts=inner):
+                stack += inner
+            case ast.Starred(value=value):
+                stack.append(value)
+            case ast.expr() as target:
+                yield target
+
+
+def _members(node: ast.ClassDef) -> Namespace:
+    members = scope_of(node.body)
+    for method in node.body:
+        for statement in _statements(method.body) if isinstance(method, Function) else ():
+            for target in _targets(statement):
+                if len(parts := dotted(target)) == 2 and parts[0] in ("self", "cls"):
+                    members.bind(parts[1], Binding(target.lineno))
+    bases = (dotted(base.value if isinstance(base, ast.Subscript) else base) or ("?",) for base in node.bases)
+    members.bases = [base for base in bases if base[-1] not in _PLAIN_BASES]
+    members.is_open = "__getattr__" in members.names
+    return members
+
+
+def _signature(node: Function) -> Signature | None:
+    """None where a decorator may change it."""
+    decorators = [last_name(one.func if isinstance(one, ast.Call) else one) for one in node.decorator_list]
+    if not all(map(_KEEPS_SIGNATURE.fullmatch, decorators)):
+        return None
+    arguments = node.args
+    positional = [one.arg for one in (*arguments.posonlyargs, *arguments.args)]
+    keywords = frozenset(one.arg for one in (*arguments.args, *arguments.kwonlyargs))
+    count = len(positional) - (positional[:1] in (["self"], ["cls"]))
+    return Signature(None if arguments.kwarg else keywords, None if arguments.vararg else count)
+
+
+def _constructor(node: ast.ClassDef, members: Namespace) -> Signature | None:
+    if "__init__" in members.names:
+        return members.names["__init__"][-1].signature
+    marks = [last_name(one.func if isinstance(one, ast.Call) else one) for one in (*node.decorator_list, *node.bases)]
+    if members.bases or not {"dataclass", "NamedTuple"} & set(marks):
+        return None
+    fields = frozenset(last_name(one.target) for one in node.body if isinstance(one, ast.AnnAssign))
+    return Signature(fields, len(fields))
+
+
+def _exported(module: ast.Module) -> dict[str, int] | None:
+    for node in module.body:
+        match node:
+            case ast.Assign(targets=[ast.Name(id="__all__")], value=ast.List(entries) | ast.Tuple(entries)):
+                names = {str(one.value): one.lineno for one in entries if isinstance(one, ast.Constant)}
+                return names if all(isinstance(one, ast.Constant) for one in entries) else None
+    return None

@@ -1,0 +1,193 @@
+"""Follow a dotted name through the modules of one commit, as Python would."""
+
+import posixpath
+import sys
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from typing import Literal, NamedTuple
+
+from graders.rules.stale.python.outline import Binding, Namespace, Target, outline
+from graders.rules.stale.python.syntax import parse
+from graders.rules.stale.snapshot import Snapshot, ancestors, join
+from graders.rules.stale.source import is_distinctive
+
+WELL_KNOWN = frozenset(
+    """torch triton numpy scipy pandas jax cupy numba cuda cutlass tvm transformers datasets einops pytest yaml apex
+    deepspeed tensorflow setuptools packaging matplotlib onnx wandb tqdm""".split()  # noqa: SIM905
+)
+"""Installed packages whose names projects also give to their own submodules."""
+_SOURCE_FOLDERS = ("src", "python", "lib", "library")
+_TREES_KEPT = 32
+_DEEPEST = 40
+
+
+class Step(NamedTuple):
+    """One thing that a name's resolution relied on."""
+
+    kind: Literal["module", "name", "star", "export"]
+    path: str
+    name: str = ""
+    line: int = 0
+
+
+class Answer(NamedTuple):
+    state: Literal["found", "missing", "unknown"]
+    trail: tuple[Step, ...] = ()
+    binding: Binding | None = None
+    """The definition that the whole name leads to, if there is exactly one."""
+    open_modules: tuple[str, ...] = ()
+    """For a missing name: the modules on the way that might still supply it at run time."""
+
+
+_UNKNOWN = Answer("unknown")
+_Seen = frozenset[tuple[str, tuple[str, ...]]]
+
+
+class Resolver:
+    """A module is known by its path without `.py`; a package, by its folder."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        self.tree = lru_cache(_TREES_KEPT)(lambda path: parse(snapshot.source(path)))
+        self.outline = cache(lambda path: outline(self.tree(path), snapshot.source(path).code))
+        self._may_supply = cache(self._check_supply)
+        self._starred = cache(self._read_starred)
+
+    def file_of(self, module: str) -> str | None:
+        names = (f"{module}/__init__.py".lstrip("/"), f"{module}.py", f"{module}.pyi", f"{module}.pyx")
+        return next((path for path in names if path in self.snapshot.files), None)
+
+    def is_module(self, module: str) -> bool:
+        return self.file_of(module) is not None or self.snapshot.has(module)
+
+    def imported(self, path: str, target: Target, seen: _Seen = frozenset()) -> Answer:
+        """What an import in the file `path` finds. It is missing only if it is so wherever Python might look."""
+        answers = [self.attribute(module, rest, seen) for module, rest in self.starts(path, target)]
+        if not answers:
+            return Answer("missing" if target.level else "unknown")
+        return next((answer for answer in answers if answer.state != "missing"), answers[0])
+
+    def starts(self, path: str, target: Target) -> list[tuple[str, tuple[str, ...]]]:
+        """The modules that an import may start from, each with the parts that are left."""
+        if target.level:
+            folders = list(ancestors(path))
+            return [(folder, target.parts) for folder in folders[target.level - 1 : target.level]]
+        return [(module, target.parts[1:]) for module in self._top_modules(path, target.parts[0])]
+
+    def attribute(self, module: str, parts: tuple[str, ...], seen: _Seen = frozenset()) -> Answer:
+        file = self.file_of(module)
+        here = (Step("module", file or module),)
+        if not parts:
+            return Answer("found", here)
+        if module in self.snapshot.files or (file or "").endswith(".pyx") or len(seen) > _DEEPEST:
+            return _UNKNOWN
+        inner = join(module, parts[0])
+        answers = [self.attribute(inner, parts[1:], seen)] if self.is_module(inner) else []
+        if file and (file, parts) not in seen and not (answers and answers[0].state == "found"):
+            answers.append(self.global_name(file, parts, seen))
+        answer = next((one for one in answers if one.state != "missing"), answers[0] if answers else Answer("missing"))
+        return answer._replace(trail=here + answer.trail)
+
+    def global_name(self, path: str, parts: tuple[str, ...], seen: _Seen = frozenset()) -> Answer:
+        """Look a name up at the top of a file."""
+        seen |= {(path, parts)}
+        namespace, name = self.outline(path), parts[0]
+        if name in namespace.names:
+            return self._bound(path, namespace, parts, seen)
+        open_modules = [path] if namespace.is_open else []
+        for star, file in reversed(self._starred(path)):
+            if file is None:
+                open_modules.append(path)
+            elif (file, parts) not in seen and self._may_supply(file, name) and self.outline(file).exports(name):
+                answer = self.global_name(file, parts, seen)
+                if answer.state != "missing" or answer.trail:
+                    line = (self.outline(file).exported or {}).get(name, 0)
+                    steps = (
+                        Step("star", path, name, star.line),
+                        Step("module", file),
+                        Step("export", file, name, line),
+                    )
+                    return answer._replace(trail=steps + answer.trail)
+                open_modules += answer.open_modules
+        return Answer("missing", open_modules=tuple(open_modules))
+
+    def star_names(self, path: str, seen: frozenset[str] = frozenset()) -> set[str]:
+        """The names that a file gets from `import *`."""
+        names = set()
+        for _, file in self._starred(path):
+            if file and file not in seen:
+                given = self.outline(file).names.keys() | self.star_names(file, seen | {path, file})
+                names |= set(filter(self.outline(file).exports, given))
+        return names
+
+    def _bound(self, path: str, namespace: Namespace, parts: tuple[str, ...], seen: _Seen) -> Answer:
+        bindings = namespace.names[parts[0]]
+        answers = []
+        for binding in bindings:
+            if binding.target:
+                answer = self.imported(path, Target(binding.target.level, binding.target.parts + parts[1:]), seen)
+                answer = Answer("found") if answer.state == "unknown" else answer
+            elif binding.members and parts[1:]:
+                answer = self._member(path, binding.members, parts[1:], seen)
+            else:
+                answer = Answer("found", binding=None if parts[1:] or len(bindings) > 1 else binding)
+            answers.append(answer._replace(trail=(Step("name", path, parts[0], binding.line), *answer.trail)))
+        return next((answer for answer in answers if answer.state != "missing"), answers[0])
+
+    def _member(self, path: str, members: Namespace, parts: tuple[str, ...], seen: _Seen) -> Answer:
+        if parts[0] in members.names:
+            return self._bound(path, members, parts, seen)
+        is_open = members.is_open
+        for base in members.bases:
+            if (path, base + parts) in seen:
+                continue
+            known = self.global_name(path, base, seen).binding
+            answer = self.global_name(path, base + parts, seen) if known and known.members else None
+            if answer and answer.state != "missing":
+                return answer
+            is_open |= answer is None or bool(answer.open_modules)
+        return Answer("missing", open_modules=(path,) if is_open else ())
+
+    def _read_starred(self, path: str) -> list[tuple[Binding, str | None]]:
+        """Each `import *` of a file, with the file that it reads; None for one outside the repository."""
+        found = []
+        for star in self.outline(path).stars:
+            starts = self.starts(path, star.target) if star.target else []
+            files = (self.file_of(join(module, "/".join(rest))) for module, rest in starts)
+            found.append((star, next(filter(None, files), None)))
+        return found
+
+    def _check_supply(self, path: str, name: str) -> bool:
+        """Spares parsing the many modules that a package star-imports."""
+        text = self.snapshot.source(path).text
+        return name in text or "import *" in text
+
+    def _top_modules(self, path: str, name: str) -> Iterator[str]:
+        if name in sys.stdlib_module_names:
+            return
+        near = [module for folder in ancestors(path) if self._is_importable(module := join(folder, name), path)]
+        yield from near
+        if name in WELL_KNOWN and near:
+            return
+        everywhere = (*self.snapshot.ending_with(name), *(one[:-3] for one in self.snapshot.ending_with(f"{name}.py")))
+        for module in everywhere:
+            if module not in near and self._is_importable(module, path) and self._may_be_on_the_path(module, path):
+                yield module
+
+    def _is_importable(self, module: str, user: str) -> bool:
+        """Whether `import name` can mean this module. In a package, only a script's siblings can be so named."""
+        folder, name = posixpath.split(module)
+        file = self.file_of(module)
+        if file == user and not user.endswith("__init__.py"):
+            return False
+        if not folder or self.file_of(folder) != f"{folder}/__init__.py":
+            return file is not None or (module in self.snapshot.folders and name not in WELL_KNOWN)
+        is_sibling = folder == posixpath.dirname(user) or is_distinctive(name)
+        return file == f"{module}.py" and name not in WELL_KNOWN and is_sibling
+
+    def _may_be_on_the_path(self, module: str, user: str) -> bool:
+        folder, name = posixpath.split(module)
+        file = self.file_of(module) or ""
+        if posixpath.basename(folder) in _SOURCE_FOLDERS or (file.endswith("__init__.py") and name not in WELL_KNOWN):
+            return bool(file)
+        return bool(file) and (is_distinctive(name) or "sys.path" in self.snapshot.source(user).text)
