@@ -54,7 +54,7 @@ def judge(request: JobRequest, result: JobResult, crossing: Crossing | None, flo
     findings = _regressions(head, classes, crossing, slower) if state == "failed" else doubts
     return job.but(
         state=state,
-        note=" ".join([*findings, _tally(classes), *_measured(ratios, state)]),
+        note=" ".join([_tally(classes), *findings, *_measured(ratios, state)]),
         regressed=(classes.regressed + [f"measure:{ratio.name}" for ratio in slower])[:_LISTED],
         preexisting=classes.preexisting[:_LISTED],
         fixed=classes.fixed[:_LISTED],
