@@ -1,7 +1,7 @@
 """`gradeline review`: grade a pull request on GitHub, a local change or a patch."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from enum import StrEnum
 from functools import partial
@@ -112,7 +112,7 @@ def review(
 
 
 def _check_usage(
-    target: str | None, post: bool, gpu: Gpu | None, commits: dict[str, object], others: dict[str, object]
+    target: str | None, post: bool, gpu: Gpu | None, commits: Mapping[str, object], others: Mapping[str, object]
 ) -> None:
     given = [flag for flag, value in commits.items() if value]
     if target and (local := given + [flag for flag, value in others.items() if value]):

@@ -48,7 +48,8 @@ def tally(review: Review) -> str:
     graded = sum(item.verdict is not Verdict.UNGRADED for item in items)
     found = Counter(finding.severity for finding in review.open_findings())
     counts = ", ".join(f"{severity} {found[severity]}" for severity in Severity)
-    return f"graded {graded}/{len(items)} · {counts}, NEEDS-INFO {sum(item.verdict is Verdict.NEEDS_INFO for item in items)}"
+    undecided = sum(item.verdict is Verdict.NEEDS_INFO for item in items)
+    return f"graded {graded}/{len(items)} · {counts}, NEEDS-INFO {undecided}"
 
 
 def status_line(review: Review) -> str:

@@ -11,8 +11,13 @@ from graders.review import Finding, ItemResult, Review
 from graders.verdicts import LineCitation
 
 _COLOURS = {
-    **{"PASS": "green", "FAIL": "red", "INCOMPLETE": "yellow"},
-    **{"BLOCKER": "red", "HIGH": "red", "MEDIUM": "yellow", "LOW": "cyan"},
+    "PASS": "green",
+    "FAIL": "red",
+    "INCOMPLETE": "yellow",
+    "BLOCKER": "red",
+    "HIGH": "red",
+    "MEDIUM": "yellow",
+    "LOW": "cyan",
 }
 
 
@@ -37,7 +42,7 @@ def _lines(review: Review) -> Iterator[Text]:
     yield from _list("Resolved", [f"{one.item} {one.message}" for one in summary.with_status(review, "resolved")])
     yield from _list("Questions", [_item(item) for item in summary.questions(review)])
     yield from _list("Missing evidence", [_item(item) for item in summary.missing_evidence(review)])
-    yield from _list("Runner jobs", [f"{job.route} on {job.arch}: {job.state}. {job.note}" for job in review.jobs])
+    yield from _jobs(review)
     yield from _list("Waived", [f"{one.item} by {one.by}: {one.reason}" for one in summary.active_waivers(review)])
     shadowed = [finding for finding in review.findings if finding.shadow and finding.is_open]
     yield from _list("In shadow, neither posted nor blocking", [f"{one.item} {one.message}" for one in shadowed])
@@ -67,6 +72,16 @@ def _finding(review: Review, finding: Finding) -> Iterator[Text]:
         yield Text.assemble(("  Fix: ", "bold"), plain(finding.fix))
     if finding.suggestion is not None:
         yield Text.assemble(("  Replace the line with: ", "bold"), plain(finding.suggestion))
+
+
+def _jobs(review: Review) -> Iterator[Text]:
+    if review.jobs:
+        yield Text()
+        yield Text("Runner jobs", "bold")
+    for job in review.jobs:
+        yield Text("  " + plain(f"{job.route} on {job.arch}: {job.state}. {job.note}"))
+        if job.state != "passed":
+            yield from (Text(f"    {plain(line)}", "dim") for line in job.reproduce.splitlines())
 
 
 def _item(item: ItemResult) -> str:

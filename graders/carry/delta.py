@@ -6,6 +6,7 @@ import zlib
 from collections import defaultdict
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from itertools import pairwise
 from typing import get_args
 
 from checklist.model import PullField
@@ -162,7 +163,7 @@ def _alignment(before: FileMemory | None, now: FileMemory, file: FileChange) -> 
     places = dict(enumerate(_places(before, len(old))))
     fresh = set(lines) - {lines[j] for _, j in pairs}
     bounds = [(-1, -1), *pairs, (len(old), len(new))]
-    for (i, j), (next_i, next_j) in zip(bounds, bounds[1:], strict=False):
+    for (i, j), (next_i, next_j) in pairwise(bounds):
         if next_i - i > 1 and next_j - j == 1:  # lines left the diff here, and nothing took their place
             fresh.update(lines[max(j, 0) : next_j + 1])
     return _Alignment({places[i]: lines[j] for i, j in pairs if i in places}, frozenset(fresh))

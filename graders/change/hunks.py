@@ -5,7 +5,8 @@ unidiff reads the hunks under a made-up header, because it misreads unusual path
 
 from typing import Literal, cast
 
-from unidiff import PatchSet, UnidiffParseError
+from unidiff.errors import UnidiffParseError
+from unidiff.patch import PatchSet
 
 from checklist.errors import InputError
 from graders.change.model import Hunk, Line

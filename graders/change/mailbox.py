@@ -4,6 +4,7 @@ import email
 import email.errors
 import email.header
 import re
+from contextlib import suppress
 from typing import NamedTuple
 
 from graders.change.pull import Commit
@@ -38,8 +39,6 @@ def _mail(sha: str, text: bytes) -> Mail:
 
 def _subject(head: bytes) -> str:
     subject = " ".join(str(email.message_from_string(head.decode(errors="replace")).get("Subject", "")).split())
-    try:
+    with suppress(email.errors.MessageError, LookupError, ValueError):  # what cannot be decoded stays as written
         subject = str(email.header.make_header(email.header.decode_header(subject)))
-    except (email.errors.MessageError, LookupError, ValueError):
-        pass  # an encoding that cannot be read stays as it was written
     return re.sub(r"^\[[^\]]*PATCH[^\]]*\] *", "", subject)

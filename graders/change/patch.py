@@ -85,6 +85,10 @@ def _parts(lines: list[bytes]) -> Iterator[_Part]:
         if part and _HUNK.match(line):
             end = _hunk_end(lines, at)
             part.body += lines[at:end]
+            if end < len(lines) and re.match(rb"(?!--- |--$|-- $)[+-]", lines[end]):
+                raise InputError(
+                    f"The patch was edited: line {end + 1} lies beyond its hunk's count. Make it again with git diff."
+                )
             at = end
             continue
         if part and not part.body and (header := _HEADERS.match(line)):

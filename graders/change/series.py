@@ -31,7 +31,7 @@ def compose(steps: list[list[FileChange]]) -> list[FileChange]:
         earlier = [histories.pop(file.base_path, []) for file in step]
         for history, file in zip(earlier, step, strict=True):
             histories[file.path] = [*history, file]
-    return [file for history in histories.values() if (file := _net(history))]
+    return [net for history in histories.values() if (net := _net(history))]
 
 
 def _net(history: list[FileChange]) -> FileChange | None:

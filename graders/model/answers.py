@@ -114,4 +114,5 @@ def _suggestion(question: Question, answer: Answer, citation: Citation) -> str |
     line = file.line_at(citation.side, citation.line) if file else None
     meant = line is not None and line.kind == "+" and squeeze(answer.citations[0].quote or "") in squeeze(line.text)
     text = _encodable(answer.suggestion).rstrip("\r\n")
-    return text if line and meant and text.strip() and text != line.text and len(text) <= 4 * MAX_PROSE else None
+    fit = text.strip() and len(text) <= 4 * MAX_PROSE and not question.task.cite.redactor.spans(text)
+    return text if line and meant and fit and text != line.text else None

@@ -149,20 +149,30 @@ def _envelope(request, call, read, written):
         function = {"name": call.tool, "arguments": call.arguments}
         message = {"role": "assistant", "tool_calls": [{"id": "c1", "type": "function", "function": function}]}
         return {
-            **{"id": "1", "object": "chat.completion", "created": 1, "model": request.body["model"]},
+            "id": "1",
+            "object": "chat.completion",
+            "created": 1,
+            "model": request.body["model"],
             "choices": [{"index": 0, "finish_reason": call.finish, "message": message}],
             "usage": {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written},
         }
     if request.path.endswith("/responses"):
         output = {"type": "function_call", "id": "f1", "call_id": "c1", "name": call.tool, "arguments": call.arguments}
         return {
-            **{"id": "1", "object": "response", "created_at": 1, "model": request.body["model"], "status": "completed"},
+            "id": "1",
+            "object": "response",
+            "created_at": 1,
+            "model": request.body["model"],
+            "status": "completed",
             "output": [output],
             "usage": {"input_tokens": read, "output_tokens": written, "total_tokens": read + written},
         }
     if "/v1/messages" in request.path:
         return {
-            **{"id": "1", "type": "message", "role": "assistant", "model": request.body["model"]},
+            "id": "1",
+            "type": "message",
+            "role": "assistant",
+            "model": request.body["model"],
             "content": [{"type": "tool_use", "id": "c1", "name": call.tool, "input": json.loads(call.arguments)}],
             "stop_reason": "tool_use",
             "usage": {"input_tokens": read, "output_tokens": written},
