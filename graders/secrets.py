@@ -39,7 +39,7 @@ _NAMED = {
     "password in a URL": r"""\b[a-z][a-z0-9+]*://[^\s/:@"']*:([^\s/@"'`]{8,})@[\w.-]+""",
     "bearer token": r"\bBearer ([\w.+/=-]{30,})",
     "password or key": (
-        r"(?i:passw(?:or)?d|secret|(?:api|secret|access)[_-]?key|(?:api|auth|access|bot|[_-])token)"
+        r"(?i:passw(?:or)?d|secret|(?:api|secret|access)[_-]?key|(?:\b|(?:api|auth|access|bot|refresh)[_-]?)token)"
         rf"""{_ASSIGNS}["']([\w+/=!@#%^&*-]{{20,}})["']"""
     ),
     "key in the environment": r"(?m)\b[A-Z_]*(?:PASSWORD|SECRET|_KEY|_TOKEN)=([A-Za-z0-9+/=_-]{24,})(?:\s|$)",

@@ -1,16 +1,16 @@
 """Grade one past change for a measurement. Nothing is posted, stored or run on a GPU."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from checklist.errors import InputError
-from checklist.model import Checklist, Item, Section, Severity
+from checklist.model import Checklist, Item, Severity
 from graders.change import Change
 from graders.engine import estimate, grade
 from graders.model.setup import ModelSetup
 from graders.review import Finding, Review, Usage
 from graders.value import Value
-from graders.verdicts import LineCitation, Related
+from graders.verdicts import LineCitation, Related, Verdict
 
 Progress = Callable[[str], None]
 
@@ -59,7 +59,7 @@ class Trial:
     def review(self, change: Change, checklist: Checklist) -> Review:
         """The measured items and their findings. Shadow items count: they are the ones on trial."""
         ids = {item.id for item in self.measured(checklist)}
-        review = grade(change, self._narrowed(checklist), model=self.model)
+        review = grade(change, _switched_on(checklist, ids), model=self.model)
         return review.model_copy(
             update={
                 "items": tuple(item for item in review.items if item.id in ids),
@@ -69,15 +69,24 @@ class Trial:
 
     def cost(self, change: Change, checklist: Checklist, review: Review) -> Usage:
         """What the model used or, with none, what its first round would."""
-        return review.usage if self.model else estimate(change, self._narrowed(checklist))
+        if self.model:
+            return review.usage
+        in_scope = {item.id for item in review.items if item.verdict is not Verdict.NA}
+        asked = (item for item in checklist.items() if item.id in in_scope and (item.needs_model or item.route))
+        # The rules have had their say, and running them again would double the time for a few tokens of leads.
+        return estimate(change, _holding(checklist, (item.model_copy(update={"rule": None}) for item in asked)))
 
-    def _narrowed(self, checklist: Checklist) -> Checklist:
-        """The measured items, switched on. The others' rules run in shadow, since a measured one may depend on them."""
-        ids = {item.id for item in self.measured(checklist)}
 
-        def narrowed(section: Section) -> Section:
-            kept = (item for item in section.items if item.id in ids or not item.needs_model)
-            items = tuple(item.model_copy(update={"shadow": item.id not in ids}) for item in kept)
-            return section.model_copy(update={"items": items})
+def _switched_on(checklist: Checklist, ids: set[str]) -> Checklist:
+    """The other items' rules run in shadow, since a measured one may depend on them. No model is asked about them."""
+    kept = (item for item in checklist.items() if item.id in ids or not item.needs_model)
+    return _holding(checklist, (item.model_copy(update={"shadow": item.id not in ids}) for item in kept))
 
-        return checklist.model_copy(update={"sections": tuple(map(narrowed, checklist.sections)), "shadow": False})
+
+def _holding(checklist: Checklist, items: Iterable[Item]) -> Checklist:
+    by_id = {item.id: item for item in items}
+    sections = tuple(
+        section.model_copy(update={"items": tuple(by_id[item.id] for item in section.items if item.id in by_id)})
+        for section in checklist.sections
+    )
+    return checklist.model_copy(update={"sections": sections, "shadow": False})

@@ -50,7 +50,7 @@ def _unused(file: FileChange, before: str, after: str) -> Iterator[tuple[str, Le
         if any(not old.used for _, old in was) or (function.conforms and not namesakes):
             continue
         if was:
-            removed = (line for line in file.removed if line.number in was[0][0].lines)
+            removed = (line for line in reversed(file.removed) if line.number in was[0][0].lines)
             line = next((line for line in removed if mentions(line.text, parameter.name)), None)
         else:
             line = file.line_at("RIGHT", parameter.line)

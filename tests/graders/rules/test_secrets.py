@@ -55,6 +55,7 @@ def test_a_credential_is_reported_once_and_never_repeated(form, value):
         "ghs_number_of_tokens_that_were_issued_for_this_app",
         "password = os.environ['DATABASE_PASSWORD_FOR_STAGING']",
         "api_key = 'name-of-the-secret-in-vault-2'",
+        f"page_token = '{noise(30)}'",
         "https://user:${TOKEN}@host.net/repo.git",
         "postgresql://postgres:postgres@db/app",
         f"if text.startswith('{HEADER}'):\n    return load_pem_private_key_from_text(text)",
