@@ -43,6 +43,7 @@ class Checkout:
         self._bench = bench
         self._route = bench.job.route
         self._log = bench.shell.log
+        self._limits = bench.shell.host.config.limits
         self._side = side
         self._commit = commit
         self._folder = bench.workspace / side
@@ -62,7 +63,8 @@ class Checkout:
         guard.before_run()
         self._log.begin(f"running the {self._side}", route.run)
         scanner = FaultScanner()
-        script = Script(route.run, route.timeout_seconds, self._folder, self._env, strict=route.result == "exit")
+        seconds = min(route.timeout_seconds, self._limits.seconds)
+        script = Script(route.run, seconds, self._folder, self._env, strict=route.result == "exit")
         ending, results = self._bench.shell.run(script, scanner.scan)
         self._note(ending)
         seen = observe(route, self._commit, ending, results, scanner, self._clean)
@@ -76,7 +78,7 @@ class Checkout:
         self._source.mkdir(parents=True)
         archive = self._folder / "source.tar"
         bench.fetch_source(self._commit, archive)
-        gitlinks = extract_archive(archive, self._source, bench.shell.host.config.limits.source)
+        gitlinks = extract_archive(archive, self._source, self._limits.source)
         archive.unlink()
         bench.downloads.fill_submodules(self._source, gitlinks, bench.job.clone_url, self._route.submodules)
         self._fetched = True
@@ -93,7 +95,7 @@ class Checkout:
 
         script = Script(
             str(route.build),
-            route.build_timeout_seconds,
+            min(route.build_timeout_seconds, self._limits.seconds),
             self._folder,
             self._env,
             strict=True,

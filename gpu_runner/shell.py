@@ -59,8 +59,7 @@ class Shell:
             cache=self.cache,
             cache_writable=script.writes_cache,
         )
-        seconds = min(script.seconds, limits.seconds)
-        allowance = Allowance(seconds, memory, limits.processes, limits.output, limits.free_disk, script.folder)
+        allowance = Allowance(script.seconds, memory, limits.processes, limits.output, limits.free_disk, script.folder)
         output = CommandLog(self.log, on_text)
         try:
             command = self.host.sandbox().command(launch)

@@ -14,7 +14,7 @@ from gpu_runner.errors import RunnerError
 from gpu_runner.files import read_or_empty, remove_tree, try_lock, write_atomically
 
 HISTORY_LENGTH = 1000
-DOWNLOAD_LIFETIME_SECONDS = 30 * 86400
+UNUSED_LIFETIME_SECONDS = 30 * 86400
 # A workspace is locked just after it is made; a younger one may be between the two steps.
 WORKSPACE_GRACE_SECONDS = 60
 
@@ -100,13 +100,14 @@ class State:
                 os.close(lock)
 
     def tidy(self) -> None:
-        """Removes abandoned workspaces, downloads that no job has used for a month, and the oldest history."""
+        """Removes abandoned workspaces, downloads and unsent results untouched for a month, and the oldest history."""
         for path in _older_than(self.root / "work", WORKSPACE_GRACE_SECONDS):
             if (lock := try_lock(path)) is not None:
                 remove_tree(path)
                 os.close(lock)
-        for path in _older_than(self.root / "downloads", DOWNLOAD_LIFETIME_SECONDS):
-            remove_tree(path)
+        for folder in (self.root / "downloads", *self.root.glob("spool/*")):
+            for path in _older_than(folder, UNUSED_LIFETIME_SECONDS):
+                remove_tree(path)
         for path in self._history_files()[HISTORY_LENGTH:]:
             path.unlink(missing_ok=True)
 

@@ -18,8 +18,7 @@ logger = logging.getLogger(__name__)
 def serve(host: Host, server: str, once: bool) -> bool:
     """False if `once` left a result undelivered."""
     client = ServiceClient(server, host.token())
-    # Other processes of this user, an unconfined job among them, may no longer read this one's memory or environment.
-    ctypes.CDLL(None).prctl(PR_SET_DUMPABLE, 0, 0, 0, 0)
+    _hide_token()
     agent = Agent(host, client)
     for number in (signal.SIGTERM, signal.SIGINT):
         # In a thread, since the handler may have interrupted the holder of a lock that `stop` needs.
@@ -31,6 +30,15 @@ def serve(host: Host, server: str, once: bool) -> bool:
         return agent.run_once()
     agent.run()
     return True
+
+
+def _hide_token() -> None:
+    """From other processes of this user, an unconfined job among them: /proc shows the environment as it was given."""
+    libc = ctypes.CDLL(None)
+    libc.getenv.restype = ctypes.c_void_p
+    if value := libc.getenv(b"GRADELINE_RUNNER_TOKEN"):
+        ctypes.memset(value, 0, len(ctypes.string_at(value)))
+    libc.prctl(PR_SET_DUMPABLE, 0, 0, 0, 0)
 
 
 def _require_readiness(host: Host) -> None:

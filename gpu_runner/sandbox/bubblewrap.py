@@ -9,6 +9,8 @@ from gpu_runner.errors import MachineFault
 from gpu_runner.sandbox.launch import SOURCE, Command, Launch, Mount
 from gpu_runner.sandbox.toolchain import host_toolchain, system_toolchain
 
+# Test harnesses talk to themselves over `localhost`, and the host's own file would name its neighbours.
+HOSTS_FILE = Path(__file__).with_name("hosts")
 _CONFINEMENT = (
     "--unshare-all", "--die-with-parent", "--new-session", "--clearenv",
     "--cap-drop", "ALL", "--hostname", "sandbox", "--proc", "/proc", "--dev", "/dev",
@@ -35,6 +37,7 @@ class Bubblewrap:
         argv = [program, *_CONFINEMENT, *self._devices(launch)]
         for mount in mounts:
             argv += ["--bind" if mount.writable else "--ro-bind", str(mount.outside), str(mount.inside)]
+        argv += ["--ro-bind", str(HOSTS_FILE), "/etc/hosts"]
         argv += self._masks([*toolchain.paths, *launch.environment.mounts])
         for name, value in launch.variables(toolchain.variables).items():
             argv += ["--setenv", name, value]
