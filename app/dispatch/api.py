@@ -151,7 +151,7 @@ class RunnerApi:
             except Unavailable:
                 raise HTTPException(503, "GitHub cannot be reached for the source.") from None
             except (GitHubError, InputError, RunnerError):
-                raise HTTPException(404, f"The commit {commit[:12]} can no longer be fetched.") from None
+                raise HTTPException(422, f"The commit {commit[:12]} can no longer be fetched.") from None
             return path.open("rb"), path.stat().st_size
 
 
