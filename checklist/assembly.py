@@ -44,9 +44,9 @@ def _sections(layers: Layers, shaper: Shaper) -> tuple[Section, ...]:
         heading = written.without()
         heading.put("id", name, written.place)
         heading.put("title", written.get("title") or name, written.place_of("title"))
-        section = shaper.build(Section, heading)
+        empty = shaper.build(Section, heading)
         if items[name]:
-            sections.append(section.model_copy(update={"items": tuple(items[name])}))
+            sections.append(empty.model_copy(update={"items": tuple(items[name])}))
     return tuple(sections)
 
 

@@ -1,11 +1,13 @@
 """A checklist file as plain values that remember where they were written, so that any later error can say so."""
 
 import difflib
+import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from checklist.errors import ChecklistError
 
+UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 _LISTED = 12
 _QUOTED_LENGTH = 60
 _OTHER_WORDS = {

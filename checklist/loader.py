@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from checklist.assembly import assemble
-from checklist.document import Map, Place, as_text, check_keys, entries_at, unknown
+from checklist.document import UNPRINTABLE, Map, Place, as_text, check_keys, entries_at, unknown
 from checklist.errors import ChecklistError
 from checklist.layers import FILE_KEYS, Layers
 from checklist.limits import MAX_BYTES, MAX_FILES
@@ -85,9 +85,17 @@ def is_markdown(origin: str) -> bool:
 
 
 def checklist_text(content: str | bytes, origin: str) -> str:
+    """The text of a YAML or Markdown checklist, however it was saved."""
     if len(content) > MAX_BYTES:
         raise ChecklistError(f"{origin}: too large: the limit for a checklist is {MAX_BYTES >> 20} MiB.")
-    return decode(content if isinstance(content, bytes) else content.encode(errors="replace"))
+    text = decode(content if isinstance(content, bytes) else content.encode(errors="replace"))
+    if found := UNPRINTABLE.search(text):
+        problem = f"the control character U+{ord(found[0]):04X} is not allowed. Is this a text file?"
+    elif found := re.search("(?m)^<{7} ", text):
+        problem = "the file holds a merge conflict. Resolve it."
+    else:
+        return text
+    raise Place(origin, text.count("\n", 0, found.start()) + 1).error(problem)
 
 
 def _add(source: _Source, layers: Layers, chain: tuple[str, ...], loaded: list[str]) -> None:

@@ -18,6 +18,7 @@ _LOOSE_BOX = re.compile(
     r"(?m)^([ \t]*)(?:([-*+•\u2013]|\d{1,9}[.)])[ \t]*\[[ \t]?[xX✓]?[ \t]?\](?![(\[])|(?:[-*+] )?[☐☑☒])"
 )
 _LOOSE_HEADING = re.compile(r"(?m)^(#{1,6})(?=[A-Z]{1,3}\. )")
+_MARKERS = re.compile(r"(?m)^(?:[ \t]*+(?:>|(?:[-*+]|\d{1,9}[.)])(?=\s))){1,40}")
 _SPACES = str.maketrans({"\xa0": " ", "\u202f": " ", "\u3000": " ", "\u200b": "", "\ufeff": "", "\ufe0f": ""})
 _BOX = "[ ]"
 _COUNTED = "id by position"
@@ -76,6 +77,8 @@ def _blocks(text: str, start: Place) -> Iterator[tuple[Token, Token]]:
     text, boxes = _LOOSE_BOX.subn(_plain_box, _LOOSE_HEADING.sub(r"\1 ", text))
     if boxes > MAX_ITEMS:
         raise start.error(f"more than {MAX_ITEMS:,} items, which is the limit.")
+    if sum(len(markers.replace(">", "> ").split()) for markers in _MARKERS.findall(text)) > MAX_MARKDOWN_LINES:
+        raise start.error(f"more than {MAX_MARKDOWN_LINES:,} bullets and quote marks, which is the limit.")
     # Without `code`, an item indented too far is still an item. Inline markup is kept as written.
     parser = MarkdownIt("commonmark", {"maxNesting": MAX_DEPTH + 2}).disable(["code", "inline", "reference"])
     tokens = parser.parse(text)

@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
 from checklist.layers import FILE_KEYS
@@ -22,7 +23,8 @@ def schema_text(rules: RuleParameters) -> str:
 
 
 def checklist_schema(rules: RuleParameters) -> Schema:
-    references, bundle = models_json_schema([(model, "validation") for model in (Checklist, *rules.values())])
+    models: list[type[BaseModel]] = [Checklist, *rules.values()]
+    references, bundle = models_json_schema([(model, "validation") for model in models])
     definitions: dict[str, Schema] = bundle["$defs"]
     top = definitions.pop("Checklist")
     definitions["Route"].pop("required", None)  # a file may change one key of what it inherits
@@ -72,7 +74,7 @@ def _lenient(schema: Any) -> Any:
         return [_lenient(one) for one in schema]
     if not isinstance(schema, dict):
         return schema
-    result = {
+    result: Schema = {
         key: {name: _lenient(one) for name, one in value.items()}
         if key in ("properties", "definitions")
         else _lenient(value)

@@ -7,25 +7,21 @@ from typing import Any
 from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError
 
-from checklist.document import Map, Place, Seq, as_map, entries
+from checklist.document import UNPRINTABLE, Map, Place, Seq, as_map, entries
 from checklist.errors import ChecklistError
 from checklist.limits import MAX_DEPTH, MAX_VALUES
 
 _SECOND_TRY_LENGTH = 200_000
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
-_ODD_INDENT = re.compile(r"[ -]*([\t\xa0\u2000-\u200b\u3000\ufeff])\s*[^\s#]")
-_CONFLICT = re.compile("(?m)^<{7} ")
+_ODD_INDENT = re.compile(r"[ -]*([\t\u2000-\u200b\u3000\ufeff])\s*[^\s#]")
+_LINE_START = re.compile(r"(?m)^[ \xa0-]*(?:[\w.-]+:[ \xa0]*)?")
+"""Where a non-breaking space, as pasted from a web page, can only have been meant as a space."""
 _QUOTE_IT = "Put the value in single quotes."
 
 
 def read_yaml(text: str, origin: str) -> Map:
-    if found := _UNPRINTABLE.search(text):
-        problem = f"the control character U+{ord(found[0]):04X} is not allowed. Is this a text file?"
-        raise _place_of(found, origin).error(problem)
-    if found := _CONFLICT.search(text):
-        raise _place_of(found, origin).error("the file holds a merge conflict. Resolve it.")
+    text = _LINE_START.sub(lambda found: found[0].replace("\xa0", " "), text) if "\xa0" in text else text
     # The C parser is ten times faster, but refuses a few forms of YAML 1.2, such as [gfx90a:xnack-].
     try:
         return _Reader(text, origin, pure=False).document()
@@ -38,10 +34,6 @@ def read_yaml(text: str, origin: str) -> Map:
         raise _syntax_error(error, text, origin) from None
     except (ValueError, OverflowError, AssertionError) as error:  # the parser's own checks of escapes and directives
         raise Place(origin, 1).error(f"not valid YAML: {error}.") from None
-
-
-def _place_of(found: re.Match[str], origin: str) -> Place:
-    return Place(origin, found.string.count("\n", 0, found.start()) + 1)
 
 
 class _Reader:
@@ -103,7 +95,7 @@ class _Reader:
     def _scalar(self, event: Any, place: Place) -> Any:
         """Only what can be turned back into the same text is typed: `1.10`, `007` and `no` stay as written."""
         text: str = event.value
-        if event.style == '"' and _UNPRINTABLE.search(text):
+        if event.style == '"' and UNPRINTABLE.search(text):
             raise place.error(
                 f"in double quotes, YAML turns escapes such as `\\b` into control characters. {_QUOTE_IT}"
             )
@@ -151,6 +143,8 @@ def _syntax_error(error: MarkedYAMLError, text: str, origin: str) -> ChecklistEr
     line, place = lines[number], Place(origin, number + 1)
     if odd := _ODD_INDENT.match(line):
         return place.error(_indent_message(odd[1]))
+    if line.startswith("```"):
+        return place.error("this is a Markdown code fence. Remove the lines of backticks.")
     problem, context = error.problem or "", error.context or ""
     if "'\\t'" in problem:
         return place.error("this line has a tab where YAML takes only spaces. Replace it with a space.")
@@ -164,5 +158,5 @@ def _syntax_error(error: MarkedYAMLError, text: str, origin: str) -> ChecklistEr
 
 
 def _indent_message(character: str) -> str:
-    name = "a tab" if character == "\t" else f"a non-breaking or special space (U+{ord(character):04X})"
+    name = "a tab" if character == "\t" else f"a special space (U+{ord(character):04X})"
     return f"this line is indented with {name}, and YAML takes only spaces. Replace it with spaces."

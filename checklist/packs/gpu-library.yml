@@ -93,7 +93,7 @@ sections:
       - id: MEM.6
         text: A tensor handed to a kernel as a pointer has the strides and the dtype that the kernel assumes, by a check, a conversion or passing them.
         severity: MEDIUM
-        when: {paths: $GPU_CODE, changed: 'data_ptr\s*[(<]|\.(is_)?contiguous\(|CHECK_(CONTIGUOUS|INPUT)'}
+        when: {paths: $GPU_CODE, changed: 'data_ptr\s*[(<]|\.(is_)?contiguous\(|\.stride\(|CHECK_(CONTIGUOUS|INPUT)'}
         guidance: >-
           Fail when the change drops such a check, passes the wrong stride, reads int32 data as int64 or the reverse, or
           skips a check that the tensor's siblings get. Tensors that the function itself allocates do not count.
@@ -165,7 +165,7 @@ sections:
         severity: HIGH
         when:
           paths: [$NATIVE, '**/*.py']
-          changed: '(?i)fnuz|e4m3|e5m2|fp8_?max|fp8e[45]|\b(448|240)\.0?f?\b'
+          changed: '(?i)fnuz|e4m3|e5m2|fp8_?(max|d?type)|dtypes?[._]fp8|["'']fp8["'']|fp8e[45]|\b(448|240)\.0?f?\b'
         guidance: >-
           Fail for one encoding or limit hard-coded on a path that serves both kinds of target, or bits reinterpreted from
           one to the other without rescaling by two. Code for one kind of target, a table of dtypes, and a choice made by
@@ -175,7 +175,7 @@ sections:
         severity: HIGH
         when:
           paths: $GPU_CODE
-          changed: '(?i)\b_*exp2?f?\(.*-|-\s*(inf\b|INFINITY|float\(.inf)|["'']-inf|/\s*\w*(amax|absmax|row_sum|l_i|e_sum|denom)\w*\b'
+          changed: '(?i)\b_*exp2?f?\(.*-|-\s*(inf\b|INFINITY|float\(.inf)|["'']-inf|\b\w*(amax|absmax)\b|/\s*\w*(row_sum|l_i|e_sum|denom)\w*\b'
         guidance: >-
           Look for exp(-inf - -inf), a division by a zero sum or scale, and 0 times unread memory. Fail only if such a
           row can occur and nothing clamps, selects or skips it.
@@ -193,14 +193,14 @@ sections:
       - id: ARCH.1
         text: >-
           An instruction, builtin or inline assembly that only some targets have is guarded, so that every target the file
-          is built for still compiles and gets a fallback or a clear refusal.
+          is built for still compiles.
         severity: HIGH
         when:
           paths: $NATIVE
           changed: '__builtin_amdgcn_|\b(asm|__asm__)\s*(volatile|__volatile__)?\s*\(|__gfx\w+__|__CUDA_ARCH\w*__|__HIP_PLATFORM_\w+'
         guidance: >-
-          Look for the guard in the enclosing code and in the build's target list. Name the target that breaks. A guarded
-          branch that leaves the kernel empty, with no error on the host, fails too.
+          Look for the guard in the enclosing code and in the build's target list. Name the target that breaks. A stub that
+          only has to compile is fine unless that target can reach it.
       - id: ARCH.2
         text: A check or list of targets admits exactly those that the code supports, and the build's flags agree with it.
         severity: MEDIUM
@@ -250,7 +250,7 @@ sections:
       - id: PROOF.2
         text: A benchmark that the change adds or alters times finished device work, and counts the operations or bytes that were really done.
         severity: MEDIUM
-        when: {paths: $BENCHMARKS, added: '(?i)perf_counter|time\.time\(|chrono::|\b\w*(flops|bandwidth|gbps)\w*\s*='}
+        when: {paths: $BENCHMARKS, changed: ['(?i)perf_counter|time\.time\(|chrono::|synchronize|flops|bandwidth|gbps', '\s\*\s']}
         guidance: >-
           Fail for a host clock read with no synchronization, compilation inside the timed region, or a formula that does
           not match the shapes run. Helpers such as `do_bench` synchronize and warm up by themselves.
@@ -259,7 +259,9 @@ sections:
         severity: MEDIUM
         when:
           paths: [$TESTS]
-          added: 'pytest\.(skip|importorskip)\(|\bskip(if|If|Unless|Test)\b|GTEST_SKIP|SKIPPED_TESTS|^\s*except\b'
+          added:
+            - 'pytest\.(skip|importorskip)\(|\bskip(if|If|Unless|Test)\b|GTEST_SKIP|SKIPPED_TESTS|^\s*except\b'
+            - '(?i)\bif\b.*(gfx|arch\b|capability)'
         guidance: >-
           Fail for a condition that is always true or inverted, or an `except` around the kernel or its comparison that
           skips or only prints. Skipping for a missing GPU, an unsupported target or shape, or lack of memory is right.

@@ -60,8 +60,9 @@ def test_reads_every_part():
         FULL.replace("HIGH", "high").replace("[body]", "Body").replace("K.10", "k.10"),
         FULL.replace("libs/kernels", ".\\libs\\kernels\\"),
         FULL.replace("severity: HIGH", "severity:\tHIGH\t"),
+        FULL.replace("  ", "\xa0 ").replace("root: ", "root:\xa0"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_file_as_people_save_it_reads_like_a_clean_one(saved):
     assert loaded(saved) == loaded(FULL)
@@ -131,6 +132,7 @@ def test_an_error_names_the_file_line_key_and_fix(lines, start, advice):
     ("text", "advice"),
     [
         ("", "has no items"),
+        ("```yaml\nextends: general\n```", "code fence"),
         ("- a", "`key: value` pairs"),
         ("extend: general", "Did you mean `extends`?"),
         ("extends: genral", "Did you mean `general`?"),
@@ -143,7 +145,7 @@ def test_an_error_names_the_file_line_key_and_fix(lines, start, advice):
         ("extends: general\nroutes: {none: {arch: cpu, run: x}}", "another name"),
         ("extends: general\nsections: {id: USE, items: {id: USE.9, severity: LOW}}", "no inherited item"),
         ("sections:\n\t- id: K", "team.yml:2: this line is indented with a tab"),
-        ("sections:\n  - id: K\n\xa0\xa0  title: x", "team.yml:3: this line is indented with a non-breaking"),
+        ("sections:\n  - id: K\n\u3000  title: x", "team.yml:3: this line is indented with a special space"),
         ("<<<<<<< HEAD\nextends: a\n=======\nextends: b\n>>>>>>> x", "merge conflict"),
         (with_item().replace("K.1", "K1"), "team.yml:4: id: `K1` is not an id"),
         (

@@ -101,6 +101,8 @@ def test_headings_without_letters_get_free_ones():
 
 
 REFUSED = {
+    "bullets and quote marks, which is the limit": ("- " * 9 + "a\n") * 10_000,
+    "list.md:2: the control character U+001B": "- [ ] a\n\x1b[32m- [ ] b",
     "list.md:1: no checklist items": "## A. x\n- a plain bullet",
     "list.md:3: duplicate id `A`": "## A. x\n- [ ] a\n## A. y\n- [ ] b",
     "list.md:2: the items after this HTML tag": "## A. x\n<details>\n- [ ] a\n</details>",

@@ -1,4 +1,6 @@
+import re
 from functools import cache
+from pathlib import Path
 
 import pytest
 
@@ -13,6 +15,7 @@ from tests.builders import make_change
 from tests.cases import partial_tile
 from tests.checklist.loading import by_id, loaded
 
+DOCS = Path(__file__).parents[2] / "docs"
 pack = cache(named_checklist)
 
 GRADED_BY_THE_REFERENCE = {
@@ -177,3 +180,16 @@ def test_a_repositorys_own_letters_never_collide_with_the_general_packs():
 def test_the_line_that_an_item_is_about_puts_it_in_scope(item, path, line):
     assert item in in_scope("gpu-library", make_change(after={path: line}))
     assert item not in in_scope("gpu-library", make_change(after={path: "x = 1"}))
+
+
+@pytest.mark.parametrize("page", ["checklists.md", "packs.md"])
+def test_the_manuals_examples_load(page):
+    examples = re.findall(r"(?s)```(yaml|markdown)\n(.*?)```", (DOCS / page).read_text(encoding="utf-8"))
+    assert examples
+    for form, text in examples:
+        assert loaded(text, origin=f"example.{form}").sections
+
+
+def test_the_manual_lists_every_item_of_the_general_packs():
+    listed = re.findall(r"(?m)^\| ([A-Z]+\.\d+) \|", (DOCS / "packs.md").read_text(encoding="utf-8"))
+    assert listed == list(by_id(pack("gpu-library")))
