@@ -14,7 +14,7 @@ from gpu_runner.errors import Declined, JobStopped, RunnerError
 from gpu_runner.experiment import conduct
 from gpu_runner.files import short_digest
 from gpu_runner.host import Host
-from gpu_runner.identity import describe_host, inspect_sandbox, reproduction
+from gpu_runner.identity import describe_host, inspect_sandbox
 from gpu_runner.logs import JobLog, Scrubber, secrets_in
 from gpu_runner.protocol import CPU, JobResult, JobSpec, Status
 from gpu_runner.shell import Shell
@@ -65,7 +65,7 @@ def execute_job(
             reason = (error.strerror if isinstance(error, OSError) else None) or str(error)
             job_log.note(f"{status}: {error}")
             result = JobResult(job=job.id, status=status, reason=job_log.scrub(reason), identity=identity)
-    extras = {"device_seconds": round(guard.seconds, 3), "reproduce": reproduction(job.route, job.arch)}
+    extras = {"device_seconds": round(guard.seconds, 3), "reproduce": job.route.reproduction(job.arch)}
     return result.model_copy(update=extras)
 
 

@@ -1,7 +1,6 @@
-"""Where and with what a result was measured, and how to measure it again."""
+"""Where and with what a result was measured."""
 
 import re
-import shlex
 import socket
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +10,7 @@ from gpu_runner.errors import MachineFault
 from gpu_runner.files import short_digest
 from gpu_runner.host import RUNNER_VERSION, Host
 from gpu_runner.logs import JobLog
-from gpu_runner.protocol import Identity, RouteSpec
+from gpu_runner.protocol import Identity
 from gpu_runner.shell import Script, Shell
 
 INSPECTION_SECONDS = 120
@@ -73,12 +72,3 @@ def inspect_sandbox(shell: Shell, folder: Path) -> dict[str, str | None]:
 def same_kind_of_machine(one: Identity, other: Identity) -> bool:
     """Whether a run on the one may stand for a run on the other."""
     return one.model_dump(exclude={"host"}) == other.model_dump(exclude={"host"})
-
-
-def reproduction(route: RouteSpec, arch: str) -> str:
-    variables = [f"{key}={shlex.quote(value)}" for key, value in {**route.env, "GRADELINE_ARCH": arch}.items()]
-    steps = [f'export GRADELINE_RESULTS="$(mktemp -d)" {" ".join(variables)}']
-    if route.build:
-        steps.append(f"bash -eo pipefail -c {shlex.quote(route.build)}")
-    steps.append(f"bash {'-eo pipefail ' if route.result == 'exit' else ''}-c {shlex.quote(route.run)}")
-    return f"({' && '.join(steps)})"

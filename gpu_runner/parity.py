@@ -19,6 +19,8 @@ TOLERANCES: dict[Precision, Tolerance] = {
     "bf16": Tolerance(rtol=1.6e-2, atol=1e-5),
 }
 CHUNK_ELEMENTS = 1 << 19
+# In bytes, by NumPy's kind. `V` is raw bf16 or fp8; a long double means something else on each platform.
+_WIDEST = {"b": 1, "i": 8, "u": 8, "f": 8, "c": 16, "V": 2}
 _BY_WIDTH: dict[int, Precision] = {2: "fp16", 4: "fp32"}
 
 Array = NDArray[Any]
@@ -67,7 +69,7 @@ def load(name: str, path: Path, parity: Parity) -> Stored:
     except Exception as error:  # a bad header raises anything from TokenError to OverflowError
         raise BadResults(f"the array {name} is not a readable .npy file ({type(error).__name__})") from None
     dtype = array.dtype
-    if dtype.kind not in "biufc" and not (dtype.kind == "V" and dtype.names is None and dtype.itemsize in (1, 2)):
+    if dtype.names or not 0 < dtype.itemsize <= _WIDEST.get(dtype.kind, 0):
         raise BadResults(f"the array {name} does not hold plain numbers")
     suffix = name.rpartition(".")[2]
     return Stored(array, parity.dtype or next((one for one in TOLERANCES if one == suffix), None))

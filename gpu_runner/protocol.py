@@ -17,6 +17,7 @@ runner's: stop, and drop the result), 413 or 422 (never send this again), 426 (a
 429 and 5xx (try again later).
 """
 
+import shlex
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
@@ -48,7 +49,7 @@ Precision = Literal["fp64", "fp32", "fp16", "bf16"]
 class Message(BaseModel):
     """Unknown fields are ignored, so that either side can add to what it reports."""
 
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
 
 
 class Instruction(Message):
@@ -123,12 +124,21 @@ class RouteSpec(Instruction):
     environment: Slug = DEFAULT_ENVIRONMENT
     env: dict[Variable, str] = {}
     result: Literal["junit", "exit"] | Report = "junit"  # arrays are read whichever it is
-    parity: Parity = Parity()
+    parity: Parity = Field(default_factory=Parity)
     performance: Performance | None = None
     reruns: int = Field(2, ge=0, le=10)  # of the head, at most, while something looks regressed
     submodules: tuple[str, ...] = ("*",)  # globs on the paths of those to fetch
     data: tuple[DataFile, ...] = ()
     checksums: tuple[str, ...] = ()  # globs in the checkout: binaries and inputs to record
+
+    def reproduction(self, arch: str) -> str:
+        """A shell command that runs the route by hand, in a checkout."""
+        variables = [f"{key}={shlex.quote(value)}" for key, value in {**self.env, "GRADELINE_ARCH": arch}.items()]
+        steps = [f'export GRADELINE_RESULTS="$(mktemp -d)" {" ".join(variables)}']
+        if self.build:
+            steps.append(f"bash -eo pipefail -c {shlex.quote(self.build)}")
+        steps.append(f"bash {'-eo pipefail ' if self.result == 'exit' else ''}-c {shlex.quote(self.run)}")
+        return f"({' && '.join(steps)})"
 
 
 class Device(Message):
@@ -176,7 +186,7 @@ class WorstElement(Message):
 class Comparison(Message):
     matches: bool
     message: Text  # one sentence, with the worst element
-    tolerance: Tolerance = Tolerance()
+    tolerance: Tolerance = Field(default_factory=Tolerance)
     elements: int = 0
     mismatched: int = 0  # 0 without a match: there was nothing to compare (empty, all NaN, fp8 across arches)
     max_abs_error: float | None = None  # over the elements that are finite in both

@@ -102,6 +102,7 @@ def test_fp8_bytes_are_never_compared_between_arches(compare):
 def test_a_pickle_is_not_loaded_and_text_is_not_numbers(compare):
     assert "not a readable" in compare(np.array([{}], dtype=object), [1]).message
     assert "plain numbers" in compare(["a"], ["a"]).message
+    assert "plain numbers" in compare(np.longdouble([1]), [2]).message
 
 
 @pytest.mark.parametrize("header", ["{'descr': '<f4', 'fortran_order': False, 'shape': (1000000000000,)}", "{((("])
