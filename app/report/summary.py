@@ -10,6 +10,13 @@ from graders.review import Finding, ItemResult, Review, Waiver
 from graders.verdicts import Citation, LineCitation, Related, Verdict
 
 FIELD_NAMES = {"body": "description", "base": "base branch", "commits": "commit messages"}
+_SECTION_STATES = {
+    Verdict.FAIL: "findings in",
+    Verdict.UNGRADED: "ungraded items in",
+    Verdict.NEEDS_INFO: "undecided items in",
+    Verdict.PASS: "passed",
+    Verdict.NA: "N/A",
+}
 
 
 @dataclass(frozen=True)
@@ -125,6 +132,15 @@ def sections(review: Review) -> list[SectionView]:
         view = views.setdefault(item.section, SectionView(item.section, review.sections.get(item.section, ""), [], []))
         (view.out_of_scope if item.by == "scope" else view.rows).append(item)
     return list(views.values())
+
+
+def section_notes(review: Review) -> str:
+    """Where each section stands, by the worst of its verdicts."""
+    groups: dict[str, list[str]] = {label: [] for label in _SECTION_STATES.values()}
+    for section in sections(review):
+        verdicts = {item.verdict for item in (*section.rows, *section.out_of_scope)}
+        groups[next(label for verdict, label in _SECTION_STATES.items() if verdict in verdicts)].append(section.id)
+    return " · ".join(f"{label} {some(ids, 26)}" for label, ids in groups.items() if ids)
 
 
 def overview(review: Review) -> str:

@@ -56,6 +56,13 @@ class Raw:
 
 
 @dataclass
+class Prose:
+    """A chat completion with text and no tool call."""
+
+    text: str
+
+
+@dataclass
 class Refuse:
     status: int
     message: str = "no"
@@ -119,6 +126,10 @@ class FakeModel:
         answer = Refuse(self.fail_with) if self.fail_with else self.answer(request)
         if isinstance(answer, Refuse):
             return answer.status, {"error": {"message": answer.message, "code": answer.code}}
+        if isinstance(answer, Prose):
+            body = _envelope(request, Raw("", finish="stop"), len(request.raw) // 4, len(answer.text) // 4)
+            body["choices"][0]["message"] = {"role": "assistant", "content": answer.text}
+            return 200, body
         call = answer if isinstance(answer, Raw) else Raw(json.dumps({"verdicts": answer}))
         return 200, _envelope(request, call, len(request.raw) // 4, len(call.arguments) // 4)
 

@@ -14,7 +14,7 @@ from graders.model.question import Question
 from graders.model.reply import Answer
 from graders.model.setup import ModelSetup
 from tests.builders import make_change, make_checklist, make_item, make_task
-from tests.fakes.model import Raw, Refuse, fails, passes_all, verdict
+from tests.fakes.model import Prose, Raw, Refuse, fails, passes_all, verdict
 
 CHANGE = make_change({"a.py": "keep = 0\n"}, {"a.py": "keep = 0\nvalue = load(1)\nother = load(2)\n"}, title="Load")
 LINE = {"path": "a.py", "side": "RIGHT", "line": 2, "quote": "value = load(1)"}
@@ -157,7 +157,9 @@ def test_an_item_that_never_gets_an_answer_is_ungraded(model):
     assert outcomes(review(*items(3))) == {("UNGRADED", "outage")}
 
 
-@pytest.mark.parametrize("fault", [Refuse(500), Refuse(429), Raw("nonsense"), Raw('{"verdicts": [{"verdict": "OK"}]}')])
+@pytest.mark.parametrize(
+    "fault", [Refuse(500), Refuse(429), Prose("Looks good!"), Raw("nonsense"), Raw('{"verdicts": [{"verdict": "OK"}]}')]
+)
 def test_the_fallback_answers_when_the_model_cannot(model, fault):
     model.answer = lambda request: fault if request.body["model"] == "fake" else passes_all(request)
     assert review(fallback="openai-chat:spare").outcome == "PASS"

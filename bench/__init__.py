@@ -1,0 +1,1 @@
+"""Benchmarks. Speed and memory are measured here, never in a test."""

@@ -1,0 +1,36 @@
+"""`make bench`: print the figures of docs/measurements.md."""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from bench import scaling, side_by_side, tokens
+
+PARTS = ("speed", "growth", "tokens", "service")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
+    parser.add_argument("--only", choices=PARTS, action="append", help="run only this part; may be repeated")
+    parser.add_argument("--flashinfer", type=Path, help="a clone of ROCm/flashinfer, with its pull requests' commits")
+    parser.add_argument("--flash-attention", type=Path, help="a clone of Dao-AILab/flash-attention, likewise")
+    parser.add_argument("--pr-agent", type=Path, help="the pr-agent command, to run beside gradeline")
+    options = parser.parse_args()
+    given = {"ROCm/flashinfer": options.flashinfer, "Dao-AILab/flash-attention": options.flash_attention}
+    clones = {name: path.absolute() for name, path in given.items() if path}
+    parts = options.only or PARTS
+    with tempfile.TemporaryDirectory() as name:
+        if "speed" in parts:
+            side_by_side.run(Path(name), clones.get("ROCm/flashinfer"), options.pr_agent)
+        if "growth" in parts:
+            scaling.run(Path(name))
+        if "tokens" in parts:
+            tokens.run(Path(name), clones)
+    if "service" in parts:
+        subprocess.run([sys.executable, "-m", "bench.service"], check=True)
+
+
+if __name__ == "__main__":
+    main()
