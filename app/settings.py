@@ -53,7 +53,7 @@ class Settings:
     daily_tokens: int = 50_000_000
     """For one repository in one UTC day."""
     outsider_hourly: int = 30
-    """How many changes an hour the model grades, in one repository, for an author without write access."""
+    """Changes and comments an hour that the model grades, in one repository, for someone without write access."""
 
     gpu_daily_budget: float = 24 * HOUR
     """Device time for one repository in one UTC day."""
@@ -68,6 +68,7 @@ class Settings:
     outage_delay: float = MINUTE
     outage_retries: int = 6
     takeover_after: float = 30
+    poll: bool = False
     poll_interval: float = MINUTE
     catch_up_interval: float = 15 * MINUTE
     retention: float = 90 * DAY
@@ -121,6 +122,7 @@ class Settings:
             outage_delay=env.seconds("OUTAGE_DELAY", cls.outage_delay),
             outage_retries=env.count("OUTAGE_RETRIES", cls.outage_retries),
             takeover_after=env.seconds("TAKEOVER_AFTER", cls.takeover_after),
+            poll=env.switch("POLL"),
             poll_interval=env.seconds("POLL_INTERVAL", cls.poll_interval),
             catch_up_interval=env.seconds("CATCH_UP_INTERVAL", cls.catch_up_interval),
             retention=env.seconds("RETENTION", cls.retention),

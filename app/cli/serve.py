@@ -20,11 +20,14 @@ def serve(
     from app.service.process import listen, run
     from app.service.server import create_app
     from app.settings import Settings
+    from app.web.setup import run_setup
 
     settings = Settings.from_env()
     listener = listen(host, port)
+    if not (settings.has_credentials or settings.webhook_secret):  # a secret alone means that credentials went missing
+        run_setup(settings, listener)
+        settings = Settings.from_env()
+    poll = poll or settings.poll
     if settings.has_credentials and not settings.webhook_secret and not poll:
-        raise InputError(
-            "Set GRADELINE_WEBHOOK_SECRET to the webhook's secret, or pass --poll to do without one."
-        )
+        raise InputError("Set GRADELINE_WEBHOOK_SECRET to the webhook's secret, or pass --poll to do without one.")
     run(settings, listener, create_app, poll=poll)

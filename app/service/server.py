@@ -11,12 +11,14 @@ from sqlalchemy.exc import SQLAlchemyError
 from app.service.context import Context
 from app.service.webhook import webhook_router
 from app.settings import Settings
+from app.web.app import create_dashboard
 
 
 def create_app(context: Context) -> FastAPI:
     app = create_monitoring_app(context)
     app.include_router(webhook_router(context))
     app.include_router(context.dispatch.router)
+    app.mount("/", create_dashboard(context))
     return app
 
 

@@ -1,0 +1,109 @@
+"""Read a few files of a reviewed change, on a machine that may never have seen the repository.
+
+A first fetch can take minutes, so it runs aside: a page waits briefly, and then goes without the diff for now.
+"""
+
+import logging
+import threading
+import time
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from app.checklists import FILE_NAMES, checklist_at
+from app.github.errors import GitHubError
+from app.mirrors import Mirror
+from app.service.context import Context
+from app.store.tables import PullRow
+from checklist.errors import InputError
+from graders.change import FileChange
+from graders.change.git import _read_files as read_files
+from graders.redact import Redactor
+from graders.review import FileSummary, Review
+
+PATIENCE = 5.0
+_FRESH_SECONDS = 60
+_MOST_KEPT = 8
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Diff:
+    files: dict[str, FileChange] = field(default_factory=dict)
+    redactor: Redactor = Redactor()
+    pending: bool = False
+    fault: str | None = None
+
+
+@dataclass
+class _Reading:
+    result: Future[Diff]
+    ended_at: float | None = None
+
+    def end(self, _: object) -> None:
+        self.ended_at = time.monotonic()
+
+    @property
+    def is_stale(self) -> bool:
+        return self.ended_at is not None and time.monotonic() - self.ended_at > _FRESH_SECONDS
+
+
+class Diffs:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._threads = ThreadPoolExecutor(3, "diff")
+        self._lock = threading.Lock()
+        self._readings: dict[tuple[object, ...], _Reading] = {}
+
+    def read(self, pull: PullRow, review: Review, files: Sequence[FileSummary]) -> Diff:
+        if not (files and review.base and review.head):
+            return Diff()
+        paths = sorted({path for file in files for path in (file.path, file.old_path) if path})
+        key = (pull.id, review.base, review.head, *paths)
+        with self._lock:
+            self._forget_stale()
+            if key not in self._readings:
+                if not self._make_room():
+                    return Diff(pending=True)
+                reading = _Reading(self._threads.submit(self._read, pull, review.base, review.head, paths))
+                reading.result.add_done_callback(reading.end)
+                self._readings[key] = reading
+            result = self._readings[key].result
+        if not wait([result], PATIENCE).done:
+            return Diff(pending=True)
+        if result.exception() or result.result().fault:
+            with self._lock:
+                self._readings.pop(key, None)
+        return result.result()
+
+    def _forget_stale(self) -> None:
+        self._readings = {key: reading for key, reading in self._readings.items() if not reading.is_stale}
+
+    def _make_room(self) -> bool:
+        if len(self._readings) >= _MOST_KEPT:
+            with suppress(StopIteration):
+                del self._readings[next(key for key, reading in self._readings.items() if reading.result.done())]
+        return len(self._readings) < _MOST_KEPT
+
+    def _read(self, pull: PullRow, base: str, head: str, paths: list[str]) -> Diff:
+        """Without the checklist nobody knows what to mask, so then no line is shown."""
+        try:
+            mirror = self._context.mirrors.open(self._context.github.remote(pull.repo))
+            return mirror.healing(lambda: self._read_from(mirror, pull, base, head, paths))
+        except (GitHubError, InputError) as error:
+            log.warning("Could not show a diff: %s", error, extra={"repo": pull.repo, "pull": pull.number})
+            unreadable = "its checklist or its commits cannot be read" if isinstance(error, InputError) else None
+            return Diff(fault=unreadable or "GitHub did not hand over its commits")
+
+    def _read_from(self, mirror: Mirror, pull: PullRow, base: str, head: str, paths: list[str]) -> Diff:
+        settings, repository = self._context.settings, mirror.repository
+        tip = mirror.fetch_pull(pull.number, pull.head or head, pull.base or "HEAD", base)
+        mirror.fetch_files([tip], *FILE_NAMES)
+        checklist = checklist_at(repository, tip, default=settings.checklist, service_dir=settings.checklists_dir)
+        if head != pull.head:  # a force-push may have left them behind
+            mirror.fetch_commit(head)
+        mirror.fetch_files([base, head], *paths)
+        files = read_files(repository, (base, head), [f":(top,literal){path}" for path in paths])
+        return Diff({file.path: file for file in files}, Redactor(checklist.redact))

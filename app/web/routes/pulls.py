@@ -1,0 +1,46 @@
+"""The list of pull requests."""
+
+import math
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Query, Request, Response
+
+from app.web import queries
+from app.web.queries import OutcomeFilter, PullFilter, State
+from app.web.rendering import render
+from app.web.site import PageNumber, Repositories, TheSite, narrowed
+
+PAGE_SIZE = 50
+router = APIRouter()
+
+
+async def _pull_filter(
+    repositories: Repositories,
+    repo: str = "",
+    state: State = "open",
+    outcome: OutcomeFilter = "",
+    q: Annotated[str, Query(max_length=200, description="Words of the title, an author or a number.")] = "",
+) -> PullFilter:
+    return PullFilter(narrowed(repositories, repo), state, outcome, q)
+
+
+Wanted = Annotated[PullFilter, Depends(_pull_filter)]
+
+
+@router.get("/")
+def pull_requests(
+    request: Request, site: TheSite, repositories: Repositories, wanted: Wanted, repo: str = "", page: PageNumber = 1
+) -> Response:
+    with site.context.database.read() as session:
+        counts = queries.count_by_state(session, wanted)
+        entries = queries.pull_entries(session, wanted, page=page, size=PAGE_SIZE)
+    return render(
+        request,
+        "pulls",
+        entries=entries,
+        counts=counts,
+        query={"repo": repo, "state": wanted.state, "outcome": wanted.outcome, "q": wanted.search},
+        repositories=sorted(repositories, key=str.lower),
+        page=page,
+        pages=math.ceil(counts[wanted.state] / PAGE_SIZE),
+    )
