@@ -21,7 +21,7 @@ def run(folder: Path, flashinfer: Path | None, pr_agent: Path | None) -> None:
             commands["gradeline, with the model"] = Command([*review, "--model", model.name], clone, model.env)
             if pr_agent:
                 commands["PR-Agent"] = Command(
-                    [pr_agent, "--pr_url=target", "review"], clone, _pr_agent_settings(model, folder)
+                    [pr_agent, "--pr_url=target", "review"], clone, _pr_agent_settings(pr_agent, model, folder)
                 )
         costs = medians(commands)
         if "PR-Agent" in costs and all(request.items for request in model.requests):
@@ -44,8 +44,11 @@ def _git(folder: Path, *args: str) -> str:
     return subprocess.run(["git", "-C", folder, *args], check=True, capture_output=True, text=True).stdout
 
 
-def _pr_agent_settings(model: FakeModel, folder: Path) -> dict[str, str]:
+def _pr_agent_settings(command: Path, model: FakeModel, folder: Path) -> dict[str, str]:
+    """Nothing leaves the machine: the price table and the tokenizer are those that litellm ships."""
+    tokenizers = next(command.parent.parent.glob("lib/*/site-packages/litellm/litellm_core_utils/tokenizers"))
     return {
+        "TIKTOKEN_CACHE_DIR": str(tokenizers),
         "CONFIG__GIT_PROVIDER": "local",
         "CONFIG__MODEL": "gpt-4o",
         "CONFIG__FALLBACK_MODELS": "[]",

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 
-from pydantic_ai import Agent, CachePoint, exceptions
+from pydantic_ai import Agent, CachePoint, NativeOutput, exceptions
 from pydantic_ai.models import Model, infer_model
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.usage import RunUsage, UsageLimits
@@ -24,6 +24,7 @@ log = logging.getLogger(__name__)
 
 _GIVE_UP_AFTER = 3  # outages in a row, after which a model is left alone for the rest of the review
 _RETRIES = 2
+_MAX_REQUESTS = MAX_USES + 2
 _OVER_CAP = "The token cap was reached before this item."
 
 
@@ -34,6 +35,7 @@ class Client:
         self._spent = RunUsage()
         self._calls = self._reserved = 0
         self._outages: Counter[str] = Counter()
+        self._without_tools: set[str] = set()
         self._last_fault: dict[str, str] = {}
 
     @property
@@ -58,7 +60,7 @@ class Client:
     async def _try(self, name: str, model: Model, prompt: Prompt, tools: Sequence[Callable[..., str]]) -> Reply | None:
         """None if the next model should be tried."""
         try:
-            reply = await self._run(model, prompt, tools)
+            reply = await self._in_a_form_that_works(name, model, prompt, tools)
         except exceptions.OutputTokenLimitExceeded:
             raise CutOff from None
         except exceptions.ModelContextWindowExceededError:
@@ -75,33 +77,43 @@ class Client:
             return reply
         return None
 
-    async def _run(self, model: Model, prompt: Prompt, tools: Sequence[Callable[..., str]]) -> Reply:
-        cap = self._setup.token_cap
-        room = None if cap is None else cap - self._spent.total_tokens - self._reserved
-        if room is not None and prompt.tokens > room:
+    async def _in_a_form_that_works(
+        self, name: str, model: Model, prompt: Prompt, tools: Sequence[Callable[..., str]]
+    ) -> Reply:
+        """Many self-hosted models cannot call tools, but their servers can hold the reply to a JSON schema."""
+        if name not in self._without_tools:
+            try:
+                agent = Agent(model, output_type=Reply, instructions=prompt.instructions, tools=tools, name="grader")
+                return await self._run(agent, _content(model, prompt), prompt.tokens)
+            except (exceptions.OutputRetriesExceeded, exceptions.ModelHTTPError) as error:
+                if not (name.startswith("openai-chat:") and _may_be_about_tools(error)):
+                    raise
+        output = NativeOutput(Reply, strict=False)
+        agent = Agent(model, output_type=output, instructions=prompt.instructions, retries=0, name="grader")
+        reply = await self._run(agent, _content(model, prompt), prompt.tokens)
+        self._without_tools.add(name)
+        return reply
+
+    async def _run(self, agent: Agent[object, Reply], content: str | list[str | CachePoint], tokens: int) -> Reply:
+        # Each look-up sends the whole prompt again, so under a cap there is room for only so many.
+        requests = _MAX_REQUESTS
+        if self._setup.token_cap is not None:
+            requests = min(requests, (self._setup.token_cap - self._spent.total_tokens - self._reserved) // tokens)
+        if requests < 1:
             raise NoReply("budget", _OVER_CAP)
         settings = ModelSettings(request_timeout=self._setup.timeout, max_retries=_RETRIES, cache=True)
-        agent = Agent(model, output_type=Reply, instructions=prompt.instructions, tools=list(tools), name="grader")
-        usage = RunUsage()
-        self._reserved += prompt.tokens
+        usage, limits = RunUsage(), UsageLimits(request_limit=requests)
+        self._reserved += tokens
         try:
-            # Each look-up sends the whole prompt again, so under a cap there is room for only so many.
-            requests = MAX_USES + 2 if room is None else max(1, min(MAX_USES + 2, room // max(prompt.tokens, 1)))
-            result = await agent.run(
-                _content(model, prompt),
-                model_settings=settings,
-                usage=usage,
-                usage_limits=UsageLimits(request_limit=requests),
-            )
+            return (await agent.run(content, model_settings=settings, usage=usage, usage_limits=limits)).output
         except exceptions.UsageLimitExceeded:
-            if requests < MAX_USES + 2:
+            if requests < _MAX_REQUESTS:
                 raise NoReply("budget", _OVER_CAP) from None
             raise
         finally:
-            self._reserved -= prompt.tokens
+            self._reserved -= tokens
             self._calls += max(usage.requests, 1)
             self._spent.incr(usage)
-        return result.output
 
     def _note(self, name: str, fault: str, error: Exception) -> None:
         self._last_fault[name] = fault
@@ -144,6 +156,12 @@ def _content(model: Model, prompt: Prompt) -> str | list[str | CachePoint]:
     if model.system == "anthropic":
         return [f"{prompt.change}\n", CachePoint(), prompt.items]
     return f"{prompt.change}\n{prompt.items}"
+
+
+def _may_be_about_tools(error: Exception) -> bool:
+    if isinstance(error, exceptions.ModelHTTPError):
+        return error.status_code in (400, 422, 500) and "tool" in str(error.body).lower()
+    return True
 
 
 def _outage(error: Exception) -> str:

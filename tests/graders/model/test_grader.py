@@ -167,6 +167,16 @@ def test_the_fallback_answers_when_the_model_cannot(model, fault):
     assert (result.outcome, outcomes(result)) == ("INCOMPLETE", {("UNGRADED", "outage")})
 
 
+@pytest.mark.parametrize("to_tools", [Prose("Looks good!"), Refuse(400, "This model does not support tools.")])
+def test_a_server_whose_model_cannot_call_tools_is_held_to_the_schema_instead(model, to_tools):
+    def answer(request):
+        return to_tools if "tools" in request.body else Prose(json.dumps({"verdicts": passes_all(request)}))
+
+    model.answer = answer
+    assert review().outcome == "PASS"
+    assert model.requests[-1].body["response_format"]["type"] == "json_schema"
+
+
 def test_a_token_cap_leaves_the_rest_ungraded(model):
     result = review(*items(60), token_cap=2500, parallel=1)
     assert outcomes(result) == {("PASS", None), ("UNGRADED", "budget")}
