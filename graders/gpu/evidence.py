@@ -85,7 +85,8 @@ def _advice(unproven: Mapping[Step, Standing]) -> str:
     """How to get the first missing result without a runner."""
     for step, one in unproven.items():
         if one.unserved and one.job.reproduce:
-            by_hand = "the command in its job" if "\n" in one.job.reproduce else f"`{one.job.reproduce}`"
+            command = one.job.reproduce
+            by_hand = "the command that its job shows" if "\n" in command or "`" in command else f"`{command}`"
             return f" On {_machine(step)}, run `gradeline review --gpu local`, or by hand {by_hand}."
     return ""
 

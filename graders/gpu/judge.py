@@ -36,7 +36,7 @@ def judge(request: JobRequest, result: JobResult, crossing: Crossing | None, flo
         arch=request.arch,
         state="error",
         identity=_identity(request, result),
-        reproduce=result.reproduce,
+        reproduce=request.spec.reproduction(request.arch),
     )
     head = result.head
     if result.identity.arch != request.arch:

@@ -1,11 +1,10 @@
 """Bring each step as far as its order allows, and say where it stands."""
 
-import shlex
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from checklist.model import Checklist
-from gpu_runner.protocol import CPU, RouteSpec
+from gpu_runner.protocol import CPU
 from graders.change import Change
 from graders.gpu.job import Job, JobState
 from graders.gpu.judge import judge
@@ -103,22 +102,12 @@ class Stepper:
         job = judge(
             self._requests[step], progress.result, progress.crossing, performance.floor if performance else None
         )
-        job = job.but(reproduce=job.reproduce or by_hand(self._requests[step].spec, step.arch))
         return Standing(publishable(job, self._redactor, progress.result.identity.host), ran=True)
 
     def _job(self, step: Step, state: JobState, note: str) -> Job:
         request = self._requests[step]
-        reproduce = self._redactor.mask(by_hand(request.spec, step.arch))
+        reproduce = self._redactor.mask(request.spec.reproduction(step.arch))
         return Job(id=request.id, route=step.route, arch=step.arch, state=state, note=note, reproduce=reproduce)
-
-
-def by_hand(spec: RouteSpec, arch: str) -> str:
-    """Shell commands that run a route in a checkout, on a machine with that arch."""
-    settings = "".join(f" {name}={shlex.quote(value)}" for name, value in spec.env.items())
-    commands = [
-        f"({command}\n)" if "\n" in command else f"({command})" for command in (spec.build, spec.run) if command
-    ]
-    return " && ".join([f'export GRADELINE_RESULTS="$(mktemp -d)" GRADELINE_ARCH={arch}{settings}', *commands])
 
 
 def _steps(plans: Sequence[Plan]) -> Iterable[Step]:

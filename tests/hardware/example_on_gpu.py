@@ -51,10 +51,11 @@ def review(service, repo, name):
     started, pull = time.monotonic(), repo.open_pull(name, title=name)
 
     def ended():
-        jobs = service.review(pull).jobs
-        return jobs and jobs[0].state not in ("queued", "running") and conclusion(pull)
+        graded = service.review(pull)
+        return graded and all(job.state not in ("queued", "running") for job in graded.jobs)
 
     wait_for(ended, 240)
+    service.settle()
     print(f"\n=== {name}: the check is {conclusion(pull)}, {time.monotonic() - started:.1f} s after the webhook\n")
     print(pull.summary)
     for comment in pull.inline:
