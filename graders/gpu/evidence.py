@@ -66,7 +66,7 @@ def _judgement(task: Task, plan: Plan, standings: Mapping[Step, Standing]) -> Ju
 
 def _defect(task: Task, step: Step, job: Job) -> Defect:
     return Defect(
-        message=f"{step} regressed. {job.note}",
+        message=f"{step} (job {job.id}): {job.note}",
         citation=task.scope_citation(),
         fix=task.item.fix or f"Reproduce it with `gradeline review --gpu local` on {_machine(step)}.",
         subject=f"{step.route} on {step.arch}",
