@@ -31,10 +31,11 @@ class Identity:
 
     def _describe(self) -> Json:
         if self._profile is None:
+            anonymous = self._session.credentials.token() is None
             try:
-                self._profile = self._session.get("/app" if self._is_app else "/user")
+                self._profile = {} if anonymous else self._session.get("/app" if self._is_app else "/user")
             except Refused as refusal:
-                if refusal.status == 401 and self._session.credentials.token():
+                if refusal.status == 401:
                     raise
                 self._profile = {}
         return self._profile

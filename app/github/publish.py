@@ -14,7 +14,7 @@ from app.github.repository import RepositoryApi, optional
 from app.github.values import Pull
 from app.report import escape
 from app.report.markdown import render_summary
-from graders.review import Finding, Review
+from graders.review import Review
 from graders.verdicts import FieldCitation
 
 _LONGEST_REASON = 3000
@@ -92,7 +92,8 @@ class _Target:
         self, conversation: Conversation, head: str | None, details_url: str | None = None, *, if_closed: bool = False
     ) -> None:
         self._conversation, self._api, self._details_url = conversation, conversation.api, details_url
-        self._summary, self._before = conversation.summary or (None, Marker("summary", {}))
+        self._summary = conversation.summary[0] if conversation.summary else None
+        self._before = conversation.summary[1] if conversation.summary else Marker("summary", {})
         self._pull = self._api.pull(conversation.number)
         self.is_current = self._pull.head == head and (self._pull.open or if_closed)
 
@@ -129,7 +130,7 @@ class _Target:
     def _update_threads(self, review: Review, told: set[str]) -> None:
         conversation = self._conversation
         edits = plan.thread_edits(review, conversation.threads)
-        news: list[Finding] = plan.untold(review, conversation.threads, told)
+        news = plan.untold(review, conversation.threads, told)
         if news or any(edit.note for edit in edits):
             clear_pending_reviews(conversation)
             reviews = conversation.ours(conversation.reviews, "review")

@@ -1,0 +1,71 @@
+name: gradeline
+description: Grade a pull request against its project's checklist, with a checked citation for each verdict.
+branding:
+  icon: check-square
+  color: green
+
+inputs:
+  model:
+    description: The model, as provider:name. Pass its key in env. Without one, only scope and rules run.
+    default: ""
+  fallback-model:
+    description: Asked when the model fails.
+    default: ""
+  checklist:
+    description: The pack for a repository that has no .gradeline.yml.
+    default: ""
+  review-tokens:
+    description: The most tokens that one review may spend.
+    default: ""
+  shadow:
+    description: Set to true to grade and post nothing.
+    default: "false"
+
+outputs:
+  outcome:
+    description: PASS, FAIL or INCOMPLETE. Empty if there is no review.
+    value: ${{ steps.review.outputs.outcome }}
+
+# Nothing is checked out, and no step runs in the workspace: the pull request is read from a bare mirror.
+runs:
+  using: composite
+  steps:
+    - id: python
+      uses: actions/setup-python@v5
+      with:
+        python-version: "3.12"
+        update-environment: false
+
+    - name: Install gradeline
+      shell: bash
+      working-directory: ${{ runner.temp }}
+      env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
+      run: |
+        "$PYTHON" -I -m venv gradeline-venv
+        gradeline-venv/bin/python -I -m pip install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
+
+    - id: review
+      name: Review
+      shell: bash
+      working-directory: ${{ runner.temp }}
+      env:
+        GRADELINE_DATA_DIR: ${{ runner.temp }}/gradeline-data
+        GRADELINE_GITHUB_TOKEN: ${{ github.token }}
+        GRADELINE_GITHUB_API_URL: ${{ github.api_url }}
+        GRADELINE_GITHUB_GRAPHQL_URL: ${{ github.graphql_url }}
+        GRADELINE_GITHUB_WEB_URL: ${{ github.server_url }}
+        GRADELINE_MODEL: ${{ inputs.model }}
+        GRADELINE_FALLBACK_MODEL: ${{ inputs.fallback-model }}
+        GRADELINE_CHECKLIST: ${{ inputs.checklist }}
+        GRADELINE_REVIEW_TOKENS: ${{ inputs.review-tokens }}
+        GRADELINE_SHADOW: ${{ inputs.shadow }}
+      run: gradeline-venv/bin/gradeline action
+
+    - name: Keep the state for the next run
+      if: always() && steps.review.outputs.state-name != ''
+      uses: actions/upload-artifact@v4
+      with:
+        name: ${{ steps.review.outputs.state-name }}
+        path: ${{ steps.review.outputs.state-path }}
+        overwrite: true

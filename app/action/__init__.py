@@ -1,0 +1,1 @@
+"""Reviews from a GitHub Actions workflow, for a team with no server."""

@@ -1,0 +1,53 @@
+"""`gradeline review URL`, from the command line."""
+
+import pytest
+
+from app.pull_review.by_url import parse_target
+from checklist.errors import InputError
+from tests.command import gradeline, review_json
+from tests.pull_harness import NAME
+
+
+@pytest.fixture
+def env(desk, tmp_path):
+    return desk.hub.token_env() | {"GRADELINE_DATA_DIR": str(tmp_path / "data")}
+
+
+@pytest.mark.parametrize(
+    "target",
+    [
+        "acme/widgets#12",
+        " https://github.com/acme/widgets/pull/12\n",
+        "https://www.GitHub.com/acme/widgets/pull/12/files?w=1#diff-1",
+        "github.com/acme/widgets/pull/12.diff",
+    ],
+)
+def test_a_pull_request_is_named_as_people_copy_it(target):
+    assert parse_target(target, "https://github.com") == (NAME, 12)
+
+
+@pytest.mark.parametrize(
+    ("target", "advice"),
+    [
+        ("acme/widgets", "owner/repo#N"),
+        ("https://github.com/acme/widgets/issues/12", "not a pull request"),
+        ("https://git.example.com/acme/widgets/pull/12", "GRADELINE_GITHUB_API_URL"),
+    ],
+)
+def test_anything_else_is_refused_with_advice(target, advice):
+    with pytest.raises(InputError, match=advice):
+        parse_target(target, "https://github.com")
+
+
+def test_it_posts_only_when_told_to(desk, env):
+    pull = desk.open({"a.py": "eval(a)\n"})
+    with desk.no_writes():
+        assert review_json(pull.json()["html_url"], env=env)["outcome"] == "FAIL"
+    assert gradeline("review", f"{NAME}#1", "--post", env=env).returncode == 1
+    assert (len(pull.summaries), len(pull.threads), pull.status["state"]) == (1, 1, "failure")
+
+
+def test_a_missing_pull_request_is_one_message(env):
+    done = gradeline("review", f"{NAME}#9", env=env)
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
+    assert f"no pull request {NAME}#9" in done.stderr

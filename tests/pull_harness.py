@@ -1,0 +1,115 @@
+"""One pull request on the fake GitHub, reviewed as the service would review it, with no real waiting."""
+
+import time
+from contextlib import contextmanager
+from functools import cached_property
+
+from app import commands, pull_review
+from app.github.client import GitHub
+from app.github.limits import Clock
+from app.mirrors import Mirrors
+from tests.fakes.github import FakeGitHub
+from tests.repos import Repo
+
+NAME = "acme/widgets"
+CHECKLIST = """\
+sections:
+  - id: K
+    title: Code
+    items:
+      - {id: K.1, text: No eval., severity: BLOCKER, rule: forbid, with: {pattern: 'eval\\('}}
+      - {id: K.2, text: No print., severity: LOW, rule: forbid, with: {pattern: 'print\\(', replacement: 'log('}}
+      - {id: K.3, text: A short title., severity: MEDIUM, rule: title, with: {max_length: 40}}
+"""
+MODEL_ITEMS = """\
+      - {id: K.4, text: Errors are handled., severity: HIGH}
+      - {id: K.5, text: Names are clear., severity: LOW}
+"""
+
+
+class SkippingClock:
+    """Sleeping moves it forward at once."""
+
+    def __init__(self):
+        self.slept = []
+
+    def __call__(self):
+        return Clock(lambda: time.time() + sum(self.slept), self.slept.append)
+
+
+def client_of(hub, kind="app", clock=None, **options):
+    secrets = {"app_id": hub.app_id, "private_key": hub.private_key} if kind == "app" else {"token": hub.token}
+    return GitHub(hub.url, clock=(clock or SkippingClock())(), **secrets, **options)
+
+
+class Desk:
+    def __init__(self, hub, directory, source, kind):
+        self.hub, self.source, self.clock = hub, source, SkippingClock()
+        self.repo = hub.add_repo(NAME, source, private=True)
+        self.github = client_of(hub, kind, self.clock)
+        self.mirrors = Mirrors(directory / "mirrors", self.github.remote)
+        self.pull = self.last = self.model = None
+
+    @cached_property
+    def api(self):
+        return self.github.repository(NAME)
+
+    def open(self, files, **fields):
+        self.source.git("switch", "-qc", "topic")
+        self.pull = self.repo.open_pull(self.source.commit(files=files), **fields)
+        return self.pull
+
+    def push(self, files):
+        return self.pull.push(self.source.commit(files=files))
+
+    def gather(self, **options):
+        return pull_review.gather(self.api, self.mirrors, self.api.pull(self.pull.number), **options)
+
+    def grade(self, checklist=None, **options):
+        gathered = self.gather(checklist=checklist)
+        self.last = pull_review.grade(gathered, previous=self.last, model=self.model, **options)
+        return self.last
+
+    def publish(self):
+        return pull_review.publish(self.api, self.last)
+
+    def review(self, **options):
+        self.grade(on_early=lambda early: pull_review.publish_early(self.api, early), **options)
+        self.publish()
+        return self.last
+
+    def deliver(self, delivery):
+        """Handle a comment's webhook. Returns the response, if there is one."""
+        request = commands.from_event(delivery.event, delivery.payload)
+        if response := request and commands.decide(self.api, request, self.last):
+            self.last = response.review or self.last
+            commands.acknowledge(self.api, response)
+            if response.review:
+                self.publish()
+        return response
+
+    def say(self, login, body):
+        return self.deliver(self.pull.comment(login, body))
+
+    @contextmanager
+    def no_writes(self):
+        before = len(self.hub.writes)
+        yield
+        assert [(request.method, request.path) for request in self.hub.writes[before:]] == []
+
+
+@contextmanager
+def desk_in(directory, checklist=CHECKLIST, *, files=None, source=None, kind="app", prefix=""):
+    if source is None:
+        source = Repo(directory / "source")
+        source.commit("Start", "base", {".gradeline.yml": checklist, "README.md": "Widgets\n"} | (files or {}))
+    with FakeGitHub(directory / "hub", prefix) as hub:
+        desk = Desk(hub, directory, source, kind)
+        try:
+            yield desk
+        finally:
+            desk.github.close()
+
+
+def places(pull):
+    return sorted((thread.first["path"], thread.first.get("line")) for thread in pull.threads)

@@ -1,0 +1,109 @@
+"""Check the requests that the tests make our client send against GitHub's own descriptions. Not part of CI.
+
+    npm install --prefix /tmp/github-spec @octokit/openapi @octokit/graphql-schema
+    .venv/bin/pip install --target /tmp/github-spec/python graphql-core
+    PYTHONPATH=.:/tmp/github-spec/python .venv/bin/python tools/check_github_requests.py /tmp/github-spec/node_modules
+
+The check is stricter than the descriptions in one way: a body field that they do not list is a fault.
+"""
+
+import json
+import re
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+import graphql
+import pytest
+from jsonschema import Draft4Validator
+
+from app.github.connection import Connection
+
+TESTS = ("tests/app/github", "tests/app/commands", "tests/app/action", "tests/app/pull_review/test_rereview.py")
+
+
+class Descriptions:
+    def __init__(self, modules: Path) -> None:
+        self._rest = json.loads((modules / "@octokit/openapi/generated/api.github.com.json").read_bytes())
+        source = (modules / "@octokit/graphql-schema/schema.graphql").read_text(encoding="utf-8")
+        self._graphql = graphql.build_schema(source, assume_valid=True)
+
+    def template_of(self, method: str, path: str) -> str | None:
+        """The most literal of the paths that fit."""
+        fitting = (
+            template
+            for template, operations in self._rest["paths"].items()
+            if method.lower() in operations and re.fullmatch(re.sub(r"\{[^}]+\}", "[^/]+", template), path)
+        )
+        return min(fitting, key=lambda template: template.count("{"), default=None)
+
+    def rest_faults(self, method: str, template: str, params: dict[str, Any], body: Any) -> Iterator[str]:
+        operation = self._rest["paths"][template][method.lower()]
+        listed = {one["name"]: one["schema"] for one in map(self._resolve, operation.get("parameters", ()))}
+        for name, value in params.items():
+            if name not in listed:
+                yield f"unknown parameter {name}"
+            elif value not in listed[name].get("enum", [value]):
+                yield f"{name} cannot be {value}"
+        described = self._resolve(operation.get("requestBody", {}))
+        if schema := described.get("content", {}).get("application/json", {}).get("schema"):
+            if body is not None or described.get("required"):
+                validator = Draft4Validator(schema | {"components": self._rest["components"]})
+                yield from (error.message[:200] for error in validator.iter_errors(body))
+                yield from self._unknown_fields(schema, body)
+        elif body:
+            yield "it takes no body"
+
+    def graphql_faults(self, body: dict[str, Any]) -> Iterator[str]:
+        document = graphql.parse(body["query"])
+        yield from (error.message for error in graphql.validate(self._graphql, document))
+        given = graphql.get_variable_values(
+            self._graphql, document.definitions[0].variable_definitions, body["variables"]
+        )
+        yield from (error.message for error in (given if isinstance(given, list) else ()))
+
+    def _unknown_fields(self, schema: dict[str, Any], value: Any) -> Iterator[str]:
+        schema = self._resolve(schema)
+        if isinstance(value, list):
+            for entry in value:
+                yield from self._unknown_fields(schema.get("items", {}), entry)
+        elif isinstance(value, dict):
+            forms = (*schema.get("oneOf", ()), *schema.get("anyOf", ()), schema)
+            known = {name: part for form in forms for name, part in form.get("properties", {}).items()}
+            for name, part in value.items():
+                yield from self._unknown_fields(known[name], part) if name in known else [f"unknown field {name}"]
+
+    def _resolve(self, part: dict[str, Any]) -> dict[str, Any]:
+        if "$ref" not in part:
+            return part
+        _, _, kind, name = part["$ref"].split("/")
+        return self._resolve(self._rest["components"][kind][name])
+
+
+def main() -> int:
+    descriptions = Descriptions(Path(sys.argv[1]))
+    with patch.object(Connection, "send", autospec=True, side_effect=Connection.send) as send:
+        status = pytest.main(["-q", *TESTS])
+    seen: Counter[str] = Counter()
+    faults: set[str] = set()
+    for _, method, path, params, body, _ in (call.args for call in send.call_args_list):
+        if path.endswith("/graphql"):
+            name = "GraphQL " + re.findall(r"\w*[rR]eviewThreads?", body["query"])[0]
+            found = descriptions.graphql_faults(body)
+        elif template := descriptions.template_of(method, path):
+            name, found = f"{method} {template}", descriptions.rest_faults(method, template, params, body)
+        else:
+            name, found = f"{method} {path}", iter(["no such endpoint"])
+        seen[name] += 1
+        faults.update(f"{name}: {fault}" for fault in found)
+    for name, count in sorted(seen.items()):
+        print(f"{count:6} {name}")
+    print(*sorted(faults), f"{seen.total()} requests to {len(seen)} operations, {len(faults)} faults", sep="\n")
+    return 1 if faults else int(status)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
