@@ -54,6 +54,7 @@ _SIGNS: tuple[tuple[FaultKind, str, tuple[str, ...]], ...] = (
         "no GPU was visible",
         (
             "ErrorNoDevice",
+            r"hipErrorInvalidDevice\b",  # what HIP 5's hipMalloc answers on a host without a GPU
             r"hipError\(100\)",
             "CUDA/HIP device unavailable",
             "no (?:CUDA|ROCm)-capable device is detected",

@@ -182,6 +182,8 @@ def test_result_files_are_untrusted(results, make, reason):
         ("HipError: hipDeviceSynchronize: hipError(700)", "memory-fault"),
         ("HSA_STATUS_ERROR_ILLEGAL_INSTRUCTION", "illegal-instruction"),
         ("cudaErrorNoDevice", "no-device"),
+        ("hipErrorInvalidDevice: hipErrorInvalidDevice", "no-device"),
+        ("hipErrorInvalidDeviceFunction", "wrong-arch"),
         ("assert 'GPU Hang' not in log", "crash"),
     ],
 )
