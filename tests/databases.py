@@ -11,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 import uuid
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import psycopg
@@ -19,15 +19,19 @@ import pytest
 from sqlalchemy import make_url
 
 SERVER_VARIABLE = "GRADELINE_TEST_POSTGRES_URL"
+KINDS = ["sqlite", *(["postgresql"] if os.environ.get(SERVER_VARIABLE) else [])]
 
 
-@pytest.fixture(params=["sqlite", *(["postgresql"] if os.environ.get(SERVER_VARIABLE) else [])])
+@pytest.fixture(params=KINDS)
 def database_url(request, tmp_path):
-    if request.param == "sqlite":
-        yield f"sqlite:///{tmp_path / 'gradeline.sqlite'}"
-    else:
-        with fresh_database(os.environ[SERVER_VARIABLE]) as url:
-            yield url
+    with database_of_kind(request.param, tmp_path) as url:
+        yield url
+
+
+def database_of_kind(kind, folder):
+    if kind == "sqlite":
+        return nullcontext(f"sqlite:///{folder / 'gradeline.sqlite'}")
+    return fresh_database(os.environ[SERVER_VARIABLE])
 
 
 @contextmanager

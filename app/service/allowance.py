@@ -5,7 +5,9 @@ from datetime import datetime, time, timedelta
 
 from app.github.repository import RepositoryApi
 from app.pull_review import Gathered
+from app.service.batch import Batch
 from app.service.context import Context
+from app.service.events import Event, Kind
 from app.service.inheritance import identity_of
 from app.settings import Settings
 from app.store import now
@@ -34,11 +36,13 @@ class Allowance:
         return self.larger_after if "budget" in causes else None
 
 
-def allowance_for(context: Context, api: RepositoryApi, row: PullRow, gathered: Gathered, *, asked: bool) -> Allowance:
+def allowance_for(
+    context: Context, api: RepositoryApi, row: PullRow, gathered: Gathered, *, asked: bool, limit_author: bool
+) -> Allowance:
     settings, model = context.settings, context.settings.model_setup()
     if model is None or (gathered.pull.draft and not asked):
         return Allowance(settings, model)
-    if not asked and not _admitted(context, api, row, gathered):
+    if limit_author and not _admitted(context, api, row, gathered):
         reason = "This author's changes have used up their model reviews for the hour. It will be graded after that."
         return Allowance(settings, replace(model, withheld=reason), OUTSIDER_WINDOW.total_seconds())
     with context.database.transaction() as session:
@@ -49,6 +53,26 @@ def allowance_for(context: Context, api: RepositoryApi, row: PullRow, gathered: 
     withheld = None if grant.tokens else "This repository has reached its daily token cap. It will be graded later."
     larger_after = settings.outage_delay if grant.crowded else _until_tomorrow()
     return Allowance(settings, replace(model, token_cap=grant.tokens, withheld=withheld), larger_after)
+
+
+def put_off_outsiders_comments(context: Context, api: RepositoryApi, batch: Batch) -> bool:
+    """Whether the turn is only for comments from outsiders over their limit, and so has been moved to later.
+
+    The review is left as it stands: withholding the model would let any commenter make a passing check incomplete.
+    """
+    settings = context.settings
+    if settings.model is None or not batch.has_only(Kind.COMMENT):
+        return False
+    senders = {event.details["sender"]: event.key for event in batch.events}
+    if any(not login or api.can_write(login) for login in senders):
+        return False
+    with context.database.transaction() as session:
+        for login, occasion in senders.items():
+            if admit_outsider(session, batch.repo, login, occasion, hourly=settings.outsider_hourly):
+                return False
+        later = Event(batch.repo, batch.subject, Kind.COMMENT, {"sender": min(senders)})
+        context.inbox.add(session, later, delay=OUTSIDER_WINDOW.total_seconds())
+    return True
 
 
 def _admitted(context: Context, api: RepositoryApi, row: PullRow, gathered: Gathered) -> bool:

@@ -36,11 +36,18 @@ class Batch:
         return min(event.starts - event.failures for event in self.events) - 1
 
     @property
+    def has_failed(self) -> bool:
+        return any(event.failures for event in self.events)
+
+    @property
     def is_merge_group(self) -> bool:
         return self.has(Kind.MERGE_GROUP)
 
     def has(self, *kinds: Kind) -> bool:
         return any(event.kind in kinds for event in self.events)
+
+    def has_only(self, kind: Kind) -> bool:
+        return all(event.kind == kind for event in self.events)
 
     def latest(self, detail: str) -> Any:
         """From the newest event that has it."""

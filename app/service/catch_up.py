@@ -58,10 +58,8 @@ def _failed_deliveries(context: Context, first_start: datetime) -> None:
             if is_known(session, delivery.guid):
                 continue
         with suppress(NotFound):
-            if (
-                take_in(context, delivery.guid, delivery.event, context.github.delivery_payload(delivery.id))
-                == "queued"
-            ):
+            payload = context.github.delivery_payload(delivery.id)
+            if take_in(context, delivery.guid, delivery.event, payload, late=True) == "queued":
                 context.metrics.caught_up.labels("deliveries").inc()
     with context.database.transaction() as session:
         set_mark(session, "deliveries-read", started.isoformat())

@@ -1,10 +1,12 @@
 """Carry out the commands among a turn's events, in the order in which they came."""
 
+import logging
 from dataclasses import dataclass
 
 from sqlalchemy.orm import Session
 
 from app import commands
+from app.github.errors import Refused
 from app.github.repository import RepositoryApi
 from app.github.values import Pull
 from app.service.batch import Batch
@@ -15,6 +17,8 @@ from app.store.pulls import ensure_pull
 from app.store.reviews import latest_review, save_review
 from app.store.tables import EventRow
 from graders.review import Usage
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -33,8 +37,8 @@ def obey(context: Context, api: RepositoryApi, batch: Batch, pull: Pull) -> Wish
         if event.kind == Kind.COMMAND and (response := _response(context, api, batch, pull, event)):
             if response.approve_gpu:
                 context.dispatch.approve(batch.repo, pull.number, response.approve_gpu, response.request.author)
-            commands.acknowledge(api, response)
-            wishes.regrade |= response.regrade or bool(response.approve_gpu) or response.paused is False
+            _acknowledge(api, response)
+            wishes.regrade |= response.regrade
             wishes.full |= response.full
             wishes.republish |= event.details["republish"]
             wishes.paused |= bool(response.paused)
@@ -46,6 +50,14 @@ def queue_unanswered(context: Context, api: RepositoryApi, batch: Batch, pull: P
     for request in commands.unanswered(api, pull.number):
         event = Event(batch.repo, batch.subject, Kind.COMMAND, {"request": request.model_dump(mode="json")})
         context.inbox.accept([event])
+
+
+def _acknowledge(api: RepositoryApi, response: commands.Response) -> None:
+    """A reply that GitHub refuses, as in a locked conversation, is no reason to fail the review."""
+    try:
+        commands.acknowledge(api, response)
+    except Refused as refusal:
+        log.warning("A command could not be answered: %s", refusal, extra={"repo": api.name})
 
 
 def _response(

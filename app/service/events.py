@@ -42,10 +42,15 @@ class Kind(StrEnum):
     POLLED = "polled"
     """Anything may have happened, commands included."""
     REGRADE = "regrade"
+    COMMENT = "comment"
+    """The conversation changed, with no command."""
     CHECK = "check"
     RERUN = "rerun"
     COMMAND = "command"
     MERGE_GROUP = "merge-group"
+
+
+_Found = tuple[int | str | None, Kind, dict[str, Any]]
 
 
 @dataclass(frozen=True)
@@ -57,7 +62,8 @@ class Event:
     details: dict[str, Any] = field(default_factory=dict)
 
 
-def from_delivery(name: str, payload: Payload, pulls_at: PullsAt) -> list[Event]:
+def from_delivery(name: str, payload: Payload, pulls_at: PullsAt, *, late: bool = False) -> list[Event]:
+    """A `late` delivery was fetched afterwards, so a command in it may speak of an earlier head."""
     repo = text_at(payload, "repository", "full_name") or text_at(payload, "pull_request", "base", "repo", "full_name")
     if not is_repository(repo) or payload.get("action") not in EVENT_ACTIONS.get(name, ()):
         return []
@@ -65,7 +71,7 @@ def from_delivery(name: str, payload: Payload, pulls_at: PullsAt) -> list[Event]
         "installation": number_at(payload, "installation", "id"),
         "clone_url": text_at(payload, "repository", "clone_url") or None,
     }
-    found: Iterable[tuple[int | str | None, Kind, dict[str, Any]]]
+    found: list[_Found]
     if name == "pull_request":
         moved_from = text_at(payload, "before") if text_at(payload, "before") != text_at(payload, "after") else ""
         found = [(_pull_number(payload), Kind.CHANGED, {"moved_from": moved_from})]
@@ -76,24 +82,26 @@ def from_delivery(name: str, payload: Payload, pulls_at: PullsAt) -> list[Event]
     elif name in ("check_run", "check_suite", "status"):
         found = _from_check(name, payload, lambda commit: pulls_at(repo, commit))
     else:
-        found = _from_conversation(name, payload)
+        found = _from_conversation(name, payload, late)
     return [Event(repo, str(subject), kind, hints | details) for subject, kind, details in found if subject]
 
 
-def _from_conversation(name: str, payload: Payload) -> list[tuple[int | None, Kind, dict[str, Any]]]:
+def _from_conversation(name: str, payload: Payload, late: bool) -> list[_Found]:
     """Bots are not listened to, ourselves among them."""
     if name == "issue_comment" and value_at(payload, "issue", "pull_request") is None:
         return []
     if "Bot" in (text_at(payload, "sender", "type"), text_at(payload, "comment", "user", "type")):
         return []
-    if request := commands.from_event(name, payload):
-        return [(_pull_number(payload), Kind.COMMAND, {"request": request.model_dump(mode="json")})]
-    return [(_pull_number(payload), Kind.REGRADE, {})]
+    try:
+        request = commands.from_event(name, payload)
+    except (KeyError, TypeError, AttributeError, ValueError):  # too little of the comment: read it from GitHub
+        return [(_pull_number(payload), Kind.POLLED, {})]
+    if request:
+        return [(_pull_number(payload), Kind.COMMAND, {"request": request.but(late=late).model_dump(mode="json")})]
+    return [(_pull_number(payload), Kind.COMMENT, {"sender": text_at(payload, "sender", "login")})]
 
 
-def _from_check(
-    name: str, payload: Payload, pulls_at: Callable[[str], Iterable[int]]
-) -> list[tuple[int | str, Kind, dict[str, Any]]]:
+def _from_check(name: str, payload: Payload, pulls_at: Callable[[str], Iterable[int]]) -> list[_Found]:
     """A fork's checks name no pull request, so they are also looked up by their commit."""
     check = payload if name == "status" else value_at(payload, name)
     commit = text_at(check, "head_sha") or text_at(check, "sha")

@@ -15,6 +15,7 @@ from app.github.values import Pull
 from app.service.batch import Batch, Overtaken
 from app.service.context import Context
 from app.service.events import Kind
+from app.service.publishing import details_url
 from app.store.spending import record_spending
 from graders.model.setup import ModelSetup
 from graders.review import Review, Usage
@@ -57,7 +58,12 @@ class Grading:
     def _grade(self, previous: Review | None, model: ModelSetup | None, full: bool, asked: bool) -> Review:
         pull = self._gathered.pull
         jobs = self._context.dispatch.source_for(
-            self._batch.repo, pull.number, fork=pull.fork, draft=pull.draft, author=pull.author
+            self._batch.repo,
+            pull.number,
+            fork=pull.fork,
+            draft=pull.draft,
+            author=pull.author,
+            clone_url=self._api.remote().url,
         )
         review = pull_review.grade(
             self._gathered, previous=previous, model=model, jobs=jobs, full=full, asked=asked, on_early=self._post_early
@@ -67,7 +73,8 @@ class Grading:
 
     def _post_early(self, review: Review) -> None:
         self._stop_if_overtaken()
-        pull_review.publish_early(self._api, review)
+        link = details_url(self._context.settings, self._batch.repo, self._gathered.pull.number)
+        pull_review.publish_early(self._api, review, details_url=link)
         self.first_feedback = self._batch.age()
         self._model_at_work.set()
 

@@ -10,11 +10,11 @@ from app.store.pulls import list_pulls, retire_repositories
 Receipt = Literal["queued", "duplicate", "ignored", "owner-not-allowed"]
 
 
-def take_in(context: Context, delivery: str, name: str, payload: Payload) -> Receipt:
+def take_in(context: Context, delivery: str, name: str, payload: Payload, *, late: bool = False) -> Receipt:
     """Makes no call to GitHub. If it raises, nothing was stored, and the same delivery is welcome again."""
     if name in ("installation", "installation_repositories"):
         _note_removals(context, payload)
-    events = from_delivery(name, payload, partial(_pulls_at, context, name, payload))
+    events = from_delivery(name, payload, partial(_pulls_at, context, name, payload), late=late)
     if not events:
         return "ignored"
     if context.owners.refuse_at_once(events[0].repo):

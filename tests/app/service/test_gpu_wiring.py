@@ -1,0 +1,22 @@
+"""Reviews start, release and cancel jobs. What runners do with them is tested with the dispatcher."""
+
+import pytest
+
+from tests.cases import gpu_parity
+from tests.service_harness import conclusion
+
+pytestmark = pytest.mark.service
+
+
+def test_a_forks_job_waits_for_a_maintainer_and_closing_cancels_it(running, tmp_path):
+    _, repo = running.new_repo(source=gpu_parity.build(tmp_path))
+    pull = repo.open_pull("harmless", fork=True)
+    pull.comment("author", "/gradeline gpu")
+    assert [job.state for job in running.service.review(pull).jobs] == ["awaiting-approval"]
+    pull.comment("maintainer", "/gradeline gpu")
+    assert [job.state for job in running.service.review(pull).jobs] == ["queued"]
+    assert conclusion(pull) not in ("success", "neutral")
+    assert running.process.metric("gradeline_gpu_jobs", state="queued") == 1
+    pull.close()
+    running.service.settle()
+    assert running.process.metric("gradeline_gpu_jobs") == 0
