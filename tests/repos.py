@@ -23,6 +23,7 @@ class Repo:
         self.path, self.root = Path(path), root
         self.path.mkdir(parents=True, exist_ok=True)
         self.git("init", "-q", "-b", branch)
+        self.git("config", "gc.auto", "0")
 
     def raw(self, *args):
         return subprocess.run(

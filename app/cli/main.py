@@ -1,5 +1,6 @@
 """Pick the subcommand, and turn what it raises into one message and an exit status."""
 
+import gc
 import io
 import sys
 from importlib import import_module
@@ -11,6 +12,7 @@ from checklist.errors import InputError
 
 BAD_INPUT = 2
 CRASH = 70
+LONG_RUNNING = ("serve", "worker")
 COMMANDS = {
     "review": ("review", "Grade a pull request, a local change or a patch."),
     "init": ("init", "Propose a .gradeline.yml for this repository."),
@@ -35,6 +37,8 @@ def main() -> None:
         _overview()(arguments, prog_name="gradeline")
         return
     name = arguments[0]
+    if name not in LONG_RUNNING:
+        gc.set_threshold(200_000, 50, 50)  # a review makes millions of objects and few cycles: sweeping is wasted time
     try:
         command = typer.main.get_command(import_module(f"app.cli.{COMMANDS[name][0]}").app)
         command(arguments[1:], prog_name=f"gradeline {name}")
