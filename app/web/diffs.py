@@ -18,13 +18,14 @@ from app.service.context import Context
 from app.store.tables import PullRow
 from checklist.errors import InputError
 from graders.change import FileChange
-from graders.change.git import _read_files as read_files
+from graders.change.git import read_files as read_files
 from graders.redact import Redactor
 from graders.review import FileSummary, Review
 
 PATIENCE = 5.0
 _FRESH_SECONDS = 60
 _MOST_KEPT = 8
+_MOST_LINES_KEPT = 20_000
 
 log = logging.getLogger(__name__)
 
@@ -35,6 +36,10 @@ class Diff:
     redactor: Redactor = Redactor()
     pending: bool = False
     fault: str | None = None
+
+    @property
+    def worth_keeping(self) -> bool:
+        return self.fault is None and sum(len(file.lines) for file in self.files.values()) <= _MOST_LINES_KEPT
 
 
 @dataclass
@@ -73,7 +78,7 @@ class Diffs:
             result = self._readings[key].result
         if not wait([result], PATIENCE).done:
             return Diff(pending=True)
-        if result.exception() or result.result().fault:
+        if result.exception() or not result.result().worth_keeping:
             with self._lock:
                 self._readings.pop(key, None)
         return result.result()
@@ -94,15 +99,16 @@ class Diffs:
             return mirror.healing(lambda: self._read_from(mirror, pull, base, head, paths))
         except (GitHubError, InputError) as error:
             log.warning("Could not show a diff: %s", error, extra={"repo": pull.repo, "pull": pull.number})
-            unreadable = "its checklist or its commits cannot be read" if isinstance(error, InputError) else None
-            return Diff(fault=unreadable or "GitHub did not hand over its commits")
+            if isinstance(error, GitHubError):
+                return Diff(fault="GitHub did not hand over its commits")
+            return Diff(fault="its checklist or its commits cannot be read")
 
     def _read_from(self, mirror: Mirror, pull: PullRow, base: str, head: str, paths: list[str]) -> Diff:
         settings, repository = self._context.settings, mirror.repository
         tip = mirror.fetch_pull(pull.number, pull.head or head, pull.base or "HEAD", base)
         mirror.fetch_files([tip], *FILE_NAMES)
         checklist = checklist_at(repository, tip, default=settings.checklist, service_dir=settings.checklists_dir)
-        if head != pull.head:  # a force-push may have left them behind
+        if head != pull.head:  # a force-push may have left it behind
             mirror.fetch_commit(head)
         mirror.fetch_files([base, head], *paths)
         files = read_files(repository, (base, head), [f":(top,literal){path}" for path in paths])

@@ -50,7 +50,7 @@ def from_git(
     pull = pull or PullRequest()
     if pull.commits is None:
         pull = replace(pull, commits=_commits(repository, tip, head))
-    files = _read_files(repository, (base, head), [f":(top,literal){within}"])
+    files = read_files(repository, (base, head), [f":(top,literal){within}"])
     if within:
         elsewhere = _entries(repository, "--no-renames", base, head, "--", ":(top)", f":(top,literal,exclude){within}")
         files += [_file(entry, unread=NOT_FETCHED) for entry in elsewhere]
@@ -77,7 +77,7 @@ def _entries(repository: Repository, *arguments: str) -> list[_Entry]:
     return entries
 
 
-def _read_files(repository: Repository, commits: tuple[str, str], pathspec: list[str]) -> list[FileChange]:
+def read_files(repository: Repository, commits: tuple[str, str], pathspec: list[str]) -> list[FileChange]:
     entries = _entries(repository, *_RENAMES, *commits, "--", *pathspec)
     files = [_file(entry, unread=TOO_LARGE) for entry in _oversized(repository, entries)]
     if files:
