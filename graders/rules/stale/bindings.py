@@ -8,7 +8,7 @@ from graders.rules.stale.python.resolve import WELL_KNOWN
 from graders.rules.stale.search import Hits
 from graders.rules.stale.snapshot import Comparison
 from graders.rules.stale.source import Source, is_distinctive
-from graders.rules.stale.uses import Cause, Harm, Use, likely_rename, name_cause
+from graders.rules.stale.uses import Cause, Harm, Renames, Use, name_cause
 
 # pybind11, nanobind and torch; their classes; TVM; the CPython API; ctypes
 _BINDING = re.compile(
@@ -43,9 +43,9 @@ class BindingFinder:
         self._lost: dict[str, Cause] = {}
         for file in comparison.losing("c"):
             old, new = _bound(comparison.before(file)), _bound(comparison.after(file))
+            renames = Renames(file, new.keys() - old.keys())
             for name in old.keys() - new.keys():
-                renamed = likely_rename(name, new.keys() - old.keys())
-                self._lost.setdefault(name, name_cause(name, file, old[name], renamed, "binding"))
+                self._lost.setdefault(name, name_cause(name, file, old[name], renames.of(name), "binding"))
         self.words = {name for name in self._lost if not name.startswith("__")}
 
     def uses(self, hits: Hits) -> Iterator[Use]:
@@ -66,6 +66,7 @@ class BindingFinder:
         return (
             any(name in _bound(self._comparison.head.source(path)) for path in hits.files(name, "c"))
             or any(by_macro.search(match.text) for match in hits.lines(name, "c"))
+            or any(f'"{name}"' in one.text and self._comparison.is_added(*one[:2]) for one in hits.lines(name, "c"))
             or any(registers.search(match.text) for match in hits.lines(name, "python", "script"))
         )
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 
 from checklist.matching import glob_matcher
 from checklist.model import Severity
@@ -18,7 +19,7 @@ from graders.rules.stale.python.finder import PythonFinder
 from graders.rules.stale.search import Hits
 from graders.rules.stale.snapshot import Comparison
 from graders.rules.stale.source import is_history, language_of
-from graders.rules.stale.uses import Cause, Finder, Harm, Use
+from graders.rules.stale.uses import Cause, Finder, Harm, Use, path_cause
 from graders.verdicts import Defect, Judgement, LineCitation, Related, needs_info
 
 MAX_RELATED = 100
@@ -64,7 +65,16 @@ def _find(comparison: Comparison) -> list[Use]:
         MentionFinder(comparison, python.definitions | cpp.definitions | cmake.definitions),
     ]
     hits = Hits(comparison.head, {word for finder in finders for word in finder.words}, _is_searched)
-    return [use for finder in finders for use in finder.uses(hits)]
+    return [_under_its_file(comparison, use) for finder in finders for use in finder.uses(hits)]
+
+
+def _under_its_file(comparison: Comparison, use: Use) -> Use:
+    """A deleted file is one cause, however many of its names are missed."""
+    file = use.cause.file
+    if not use.cause.subject.startswith("name:") or file.status != "deleted" or file.path not in comparison.gone:
+        return use
+    deleted = path_cause(comparison, file.path)
+    return use._replace(cause=replace(use.cause, subject=deleted.subject, whole=deleted.whole or deleted))
 
 
 def _is_searched(path: str) -> bool:

@@ -10,7 +10,7 @@ from graders.rules.stale.paths.context import is_about_the_past, is_commented_ou
 from graders.rules.stale.search import Hits
 from graders.rules.stale.snapshot import Comparison
 from graders.rules.stale.source import WORD, Source
-from graders.rules.stale.uses import Cause, Harm, Use, likely_rename, name_cause
+from graders.rules.stale.uses import Cause, Harm, Renames, Use, name_cause
 
 _OPTION = re.compile(r"(?i:\b\w*option)\s*\(\s*(\w+)|(?i:\bset)\s*\(\s*(\w+)\s[^()]*\bCACHE\b")
 _COMMAND = re.compile(r"(?is)\b(?:function|macro)\s*\(\s*(\w+)(.*?)\bend(?:function|macro)\b")
@@ -65,21 +65,20 @@ class CMakeFinder:
     def _compare(self, file: FileChange) -> None:
         before, after = self._comparison.before(file), self._comparison.after(file)
         old, new = _options(before), _options(after)
+        had, has = _commands(before), _commands(after)
+        renames = Renames(file, (new.keys() - old.keys()) | (has.keys() - had.keys()))
         for name in sorted(old.keys() - new.keys()):
             if not _OF_CMAKE.match(name):
-                self._options[name] = name_cause(
-                    name, file, old[name], likely_rename(name, new.keys() - old.keys()), "option"
-                )
-        had, has = _commands(before), _commands(after)
+                self._options[name] = name_cause(name, file, old[name], renames.of(name), "option")
         for name, (line, keywords) in had.items():
             if name not in has:
-                self._commands[name] = name_cause(name, file, line, likely_rename(name, has.keys() - had.keys()))
+                self._commands[name] = name_cause(name, file, line, renames.of(name))
                 continue
             for keyword in sorted(keywords - has[name][1]) if has[name][1] else ():
                 at = next((one.number for one in file.removed if one.number >= line and keyword in one.text), line)
                 what = f"The parameter `{keyword}` of `{name}` is removed"
                 cause = Cause(
-                    f"parameter:{name}.{keyword}", what, file, at, likely_rename(keyword, has[name][1] - keywords)
+                    f"parameter:{name}.{keyword}", what, file, at, Renames(file, has[name][1] - keywords).of(keyword)
                 )
                 self._keywords.append((keyword, _Keyword(name, cause)))
 
@@ -140,7 +139,7 @@ class FlagFinder:
             old = {found[1]: before.line_of(found.start(1)) for found in _FLAG.finditer(before.uncommented)}
             for flag, line in old.items():
                 if not re.search(rf"[\"']{flag}", after.uncommented):  # argparse accepts the start of a longer flag
-                    cause = name_cause(flag, file, line, likely_rename(flag, set(kept) - old.keys()), "flag")
+                    cause = name_cause(flag, file, line, Renames(file, set(kept) - old.keys()).of(flag), "flag")
                     self._lost.append((flag, cause))
         self.words = {flag for flag, _ in self._lost}
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import cache
 
 from graders.change import Match
 from graders.rules.stale.snapshot import Snapshot
@@ -17,6 +18,7 @@ class Hits:
     """The lines of the head that hold each word whole, by file."""
 
     def __init__(self, head: Snapshot, words: Collection[str], searched: Callable[[str], bool]) -> None:
+        self._is_readable = cache(lambda path: bool(head.source(path).text))  # git also searches binary files
         self._by_key: dict[str, list[str]] = defaultdict(list)
         for word in words:
             if tokens := WORD.findall(word):
@@ -28,19 +30,24 @@ class Hits:
                     if word in match.text:
                         self._found[word][match.path].append(match)
 
-    def files(self, word: str, *languages: Language) -> dict[str, list[Match]]:
+    def files(self, word: str, *languages: Language, where: Callable[[str], bool] = bool) -> dict[str, list[Match]]:
         """In files of those languages, or of any."""
-        found = self._found.get(word, {})
-        return {path: lines for path, lines in found.items() if not languages or language_of(path) in languages}
+        return {
+            path: lines
+            for path, lines in self._found.get(word, {}).items()
+            if (not languages or language_of(path) in languages) and where(path) and self._is_readable(path)
+        }
 
     def lines(self, word: str, *languages: Language) -> Iterator[Match]:
         return (match for lines in self.files(word, *languages).values() for match in lines)
 
-    def by_file(self, words: Iterable[str], *languages: Language) -> dict[str, dict[str, list[Match]]]:
+    def by_file(
+        self, words: Iterable[str], *languages: Language, where: Callable[[str], bool] = bool
+    ) -> dict[str, dict[str, list[Match]]]:
         """The hits of many words, so that each file is visited once."""
         files: dict[str, dict[str, list[Match]]] = defaultdict(dict)
         for word in sorted(words):
-            for path, lines in self.files(word, *languages).items():
+            for path, lines in self.files(word, *languages, where=where).items():
                 files[path][word] = lines
         return dict(sorted(files.items()))
 

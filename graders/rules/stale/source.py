@@ -17,7 +17,7 @@ _SUFFIXES: dict[Language, str] = {
     "c": "c cc cpp cxx cu cuh h hh hpp hxx hip inl inc ipp tpp mm metal cl sycl",
     "cmake": "cmake",
     "docs": "md mdx mdc markdown rst txt adoc html ipynb tex",
-    "data": "csv tsv jsonl log out svg lock patch diff map s ll ptx po",
+    "data": "csv tsv jsonl log out svg lock patch diff map s ll ptx po png jpg jpeg gif pdf co hsaco cubin so a bin",
 }
 _LANGUAGES = {suffix: language for language, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
 _SLASH_COMMENTED = (".rs", ".js", ".ts", ".tsx", ".go", ".java", ".groovy", ".jinja", ".td", ".proto", "Jenkinsfile")
@@ -50,6 +50,7 @@ def language_of(path: str) -> Language:
     return _LANGUAGES.get(posixpath.splitext(name)[1][1:], "script")
 
 
+@lru_cache(maxsize=65_536)
 def is_test(path: str) -> bool:
     return bool(_TEST.search(path))
 

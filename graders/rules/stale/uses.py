@@ -1,17 +1,21 @@
 """What finders report: a cause in the diff, and the places that still depend on it."""
 
 import difflib
+import re
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 from typing import NamedTuple, Protocol
 
 from graders.change import FileChange
 from graders.rules.stale.search import Hits
 from graders.rules.stale.snapshot import Comparison, ancestors
 
-_RENAME_LIKENESS = 0.6
-_MOST_RENAME_CANDIDATES = 50
+_NAME = re.compile(r"--[\w-]+|\w+")
+_RENAME_LIKENESS = 0.8
+_MOST_RENAME_CANDIDATES = 20
 
 
 class Harm(IntEnum):
@@ -53,6 +57,8 @@ class Finder(Protocol):
 
 def path_cause(comparison: Comparison, path: str) -> Cause:
     """`path` is one of `comparison.gone`."""
+    if path.endswith("/__init__.py") and path.removesuffix("/__init__.py") in comparison.gone:
+        path = path.removesuffix("/__init__.py")
     top = [path, *(folder for folder in ancestors(path) if folder in comparison.gone)][-1]
     new = comparison.moved_to.get(path)
     name = f"`{path}`" if path in comparison.base.files else f"The folder `{path}`"
@@ -69,8 +75,31 @@ def name_cause(name: str, file: FileChange, line: int, new: str | None = None, k
     return Cause(f"name:{name}", what, file, line, new)
 
 
-def likely_rename(name: str, new_names: Collection[str]) -> str | None:
-    """The name that took the place of `name`, among those that its file gains."""
-    if len(new_names) > _MOST_RENAME_CANDIDATES:
-        return None
-    return next(iter(difflib.get_close_matches(name, sorted(new_names), 1, _RENAME_LIKENESS)), None)
+class Renames:
+    """Tells which of the names that a file gains took the place of one that it loses."""
+
+    def __init__(self, file: FileChange, gained: Collection[str]) -> None:
+        self._file, self._gained = file, frozenset(gained)
+
+    def of(self, name: str) -> str | None:
+        """By lines that differ in nothing but the name; failing that, by spelling."""
+        if not self._gained:
+            return None
+        spelled = self._gained if len(self._gained) <= _MOST_RENAME_CANDIDATES else ()
+        votes = self._swaps.get(name) or Counter(difflib.get_close_matches(name, spelled, 2, _RENAME_LIKENESS))
+        first, second, *_ = *votes.most_common(2), (None, 0), (None, 0)
+        return first[0] if first[1] > second[1] else None
+
+    @cached_property
+    def _swaps(self) -> dict[str, Counter[str]]:
+        swaps: dict[str, Counter[str]] = defaultdict(Counter)
+        for hunk in self._file.hunks:
+            new: dict[str, set[str]] = defaultdict(set)
+            for line in (line for line in hunk.lines if line.kind == "+"):
+                for name in self._gained.intersection(_NAME.findall(line.text)):
+                    new[line.text.strip().replace(name, "\0")].add(name)
+            for line in (line for line in hunk.lines if line.kind == "-" and new):
+                for name in set(_NAME.findall(line.text)):
+                    if len(names := new.get(line.text.strip().replace(name, "\0"), ())) == 1:
+                        swaps[name].update(names)
+        return swaps

@@ -14,7 +14,7 @@ from graders.rules.stale.cpp.shapes import arguments_at, declares
 from graders.rules.stale.search import Hits
 from graders.rules.stale.snapshot import Comparison
 from graders.rules.stale.source import Source, is_distinctive
-from graders.rules.stale.uses import Cause, Harm, Use, likely_rename, name_cause
+from graders.rules.stale.uses import Cause, Harm, Renames, Use, name_cause
 
 _OF_THE_TOOLCHAIN = re.compile(
     r"__|_[A-Z]|(?:cu|cuda|hip|nv|roc|nccl|cublas|cudnn|mkl|omp)(?:[A-Z_]|blas|fft|rand|sparse)|(?:CUDA|HIP|CUBLAS|C10|AT|TORCH|M)_[A-Z]"
@@ -71,10 +71,13 @@ class CppFinder:
         old, new = definitions(before), self._outline(file.path)
         removed = {line.number for line in file.removed}
         kept = {(one.name, one.kind) for one in new}
-        gained = {one.name for one in new} - {one.name for one in old}
-        for one in old:
+        renames = Renames(file, {one.name for one in new} - {one.name for one in old})
+        types = {"", *(one.name for one in new if one.kind == "type")}
+        for one in (one for one in old if one.owner in types or one.kind == "value"):
             if one.line in removed and (one.name, one.kind) not in kept and not _OF_THE_TOOLCHAIN.match(one.name):
-                cause = name_cause(one.name, file, one.line, likely_rename(one.name, gained))
+                cause = name_cause(one.name, file, one.line, renames.of(one.name))
+                if one.owner not in types and one.owner in self._lost:
+                    cause = self._lost[one.owner][-1].cause
                 self._lost[one.name].append(_Loss(file, one, cause))
         most_before, most_after = _most_parameters(before, old), _most_parameters(after, new)
         for name, (count, line) in most_before.items():
@@ -93,9 +96,11 @@ class CppFinder:
 
     def _unresolved(self, name: str, declared: list[_Place], used: list[_Place], hits: Hits) -> Iterator[Use]:
         homes = {place.source.path for place in declared}
+        is_promised = bool(declared) and self._is_only_promised(name, declared)
+        homes = set() if is_promised else homes
         homes |= {path for path in {place.source.path for place in used} - homes if self._defines(path, name)}
-        if homes and self._is_only_promised(name, homes):
-            homes = set()
+        if is_promised and any(place.source.lines[place.line - 1].endswith("\\") for place in used):
+            return  # a macro may write the body
         is_made = _may_be_generated(name, hits) or any(_is_macro_argument(place) for place in used if not homes)
         for place in used:
             path = place.source.path
@@ -111,7 +116,7 @@ class CppFinder:
                 yield Use((seen or losses)[0].cause, path, place.line, Harm.DOUBTFUL if is_made else harm)
 
     def _defines(self, path: str, name: str) -> bool:
-        return any(one.name == name for one in self._outline(path))
+        return any(one.name == name and one.kind != "prototype" for one in self._outline(path))
 
     def _harm(self, name: str, place: _Place, seen: list[_Loss], homes: set[str]) -> Harm | None:
         """For a file that included the definition."""
@@ -138,11 +143,10 @@ class CppFinder:
         top = posixpath.dirname(header).partition("/")[0]
         return any(home.partition("/")[0] == top or not top for home in homes)
 
-    def _is_only_promised(self, name: str, homes: set[str]) -> bool:
+    def _is_only_promised(self, name: str, declared: list[_Place]) -> bool:
         """Whether a function's body is gone and prototypes are all that is left: it compiles, and fails to link."""
-        if not is_distinctive(name) or all(loss.definition.kind != "function" for loss in self._lost[name]):
-            return False
-        return all({one.kind for one in self._outline(home) if one.name == name} == {"prototype"} for home in homes)
+        had_body = any(loss.definition.kind == "function" for loss in self._lost[name])
+        return had_body and is_distinctive(name) and all(_is_prototype(place, name) for place in declared)
 
     def _lacks_a_header(self, path: str, file: FileChange) -> bool:
         """Whether the user still includes the deleted file, which is then generated or is reported as a path."""
@@ -176,6 +180,11 @@ def _count(place: _Place, name: str) -> int | None:
     """How many arguments or parameters follow; None if that cannot be told."""
     found = arguments_at(place.source, place.offset + len(name))
     return None if found is None or any(re.search(r"\.\.\.|__VA_ARGS__", part) for part in found[0]) else len(found[0])
+
+
+def _is_prototype(place: _Place, name: str) -> bool:
+    found = arguments_at(place.source, place.offset + len(name))
+    return found is not None and place.source.code[found[1] : found[1] + 20].lstrip().startswith(";")
 
 
 def _most_parameters(source: Source, outline: Iterable[Definition]) -> dict[str, tuple[int, int]]:

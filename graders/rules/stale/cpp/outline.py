@@ -22,7 +22,8 @@ _MACRO = re.compile(r"(?m)^[ \t]*#[ \t]*define[ \t]+(\w+)")
 _CLASSES = ("struct_specifier", "class_specifier", "union_specifier", "enum_specifier")
 _NAMES = ("identifier", "field_identifier", "type_identifier")
 _CONTAINERS = re.compile(
-    r"translation_unit|namespace_definition|.*declaration_list|linkage_spec.*|template_decl.*|preproc_(if|el).*|ERROR"
+    r"translation_unit|namespace_definition|.*declaration_list|enumerator_list"
+    r"|linkage_spec.*|template_decl.*|preproc_(if|el).*|ERROR"
 )
 
 
@@ -30,6 +31,8 @@ class Definition(NamedTuple):
     name: str
     kind: Kind
     line: int
+    owner: str = ""
+    """The class or enumeration that holds it."""
 
 
 @cache
@@ -46,27 +49,26 @@ def definitions(source: Source) -> list[Definition]:
 
     plain = _DIALECT.sub(lambda found: re.sub(r"[^\n]", " ", found[0]), source.uncommented)
     found = [Definition(macro[1], "macro", source.line_of(macro.start(1))) for macro in _MACRO.finditer(source.code)]
-    stack = [(Parser(_grammar()).parse(plain.encode(errors="replace")).root_node, False)]
+    stack: list[tuple[Node, str | None]] = [(Parser(_grammar()).parse(plain.encode(errors="replace")).root_node, None)]
     while stack:
-        node, in_class = stack.pop()
+        node, owner = stack.pop()
         if _CONTAINERS.fullmatch(node.type):
-            stack += [(child, in_class) for child in node.named_children]
+            stack += [(child, owner) for child in node.named_children]
             continue
-        found += _defined_by(node, in_class)
+        defined = list(_defined_by(node, in_class=owner is not None))
         holder = node if node.type in _CLASSES else node.child_by_field_name("type")
         if holder and holder.type in _CLASSES and (body := holder.child_by_field_name("body")):
-            found += _named(holder.child_by_field_name("name"), "type")
-            if holder.type == "enum_specifier":
-                found += [
-                    one for entry in body.named_children for one in _named(entry.child_by_field_name("name"), "value")
-                ]
-            else:
-                stack.append((body, True))
-    return sorted(found, key=lambda definition: definition.line)
+            named = list(_named(holder.child_by_field_name("name"), "type"))
+            stack.append((body, named[0].name if named else ""))
+            defined += named
+        found += [one._replace(owner=owner or "") for one in defined]
+    return sorted(found, key=lambda definition: (definition.line, bool(definition.owner)))
 
 
 def _defined_by(node: "Node", in_class: bool) -> Iterator[Definition]:
-    if node.type in ("alias_declaration", "concept_definition"):
+    if node.type == "enumerator":
+        yield from _named(node.child_by_field_name("name"), "value")
+    elif node.type in ("alias_declaration", "concept_definition"):
         yield from _named(node.child_by_field_name("name"), "field" if in_class else "type")
     elif node.type in ("function_definition", "declaration", "field_declaration", "type_definition"):
         if node.child_by_field_name("type") is None:

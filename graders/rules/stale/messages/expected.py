@@ -17,6 +17,7 @@ _REGEX_ARGUMENT = {
 }
 _REGEX_KEYWORDS = ("match", "expected_regex")
 _HOLDS_A_MESSAGE = re.compile(r"(?i)why|reason|msg|message|err|exc|out|text|log|warn|what|\bstr\(|\be\b|detail")
+_CONSTANT = re.compile(r"""(?m)^(?:\w+| +[A-Z_]+) = (?:\(?$|r?["'])""")
 _C_REGEX = re.compile(r"Regex|_DEATH|_EXIT|\bMatches\b|\bregex|\bgrep\b(?! -\w*[Fv])")
 _C_LITERAL = re.compile(
     r"HasSubstr|IsSubstring|StartsWith|EndsWith|StrEq|STREQ|THROWS?_(?:WITH|MSG|MESSAGE)|Contains|\bstrstr\b"
@@ -34,12 +35,14 @@ class _Demand(NamedTuple):
     within: ast.expr | None = None
 
 
-def expectations_in(source: Source) -> list[Expectation]:
-    return list(_python_expectations(source) if source.language == "python" else _c_expectations(source))
+def expectations_in(source: Source, lines: list[int]) -> list[Expectation]:
+    """At least those whose text lies on the sorted `lines`."""
+    return list(_python_expectations(source, lines) if source.language == "python" else _c_expectations(source))
 
 
-def _python_expectations(source: Source) -> Iterator[Expectation]:
-    module = parse(source)
+def _python_expectations(source: Source, lines: list[int]) -> Iterator[Expectation]:
+    is_shared = any(_CONSTANT.search(source.between(line - 1, line)) for line in lines)
+    module = parse(source, None if is_shared else lines)
     classes = [node for node in module.body if isinstance(node, ast.ClassDef)]
     statements = [*module.body, *(node for outer in classes for node in outer.body)]
     for test in statements:

@@ -40,11 +40,11 @@ class MessageFinder:
         }
 
     def uses(self, hits: Hits) -> Iterator[Use]:
-        for path, words in hits.by_file(self.words, "python", "c", "script").items():
-            lines = {match for matches in words.values() for match in matches}
-            if not is_test(path) or not any(map(self._may_expect, lines)):
+        for path, words in hits.by_file(self.words, "python", "c", "script", where=is_test).items():
+            matches = {match for found in words.values() for match in found}
+            if not (lines := sorted(match.line for match in matches if self._may_expect(match))):
                 continue
-            for expectation in expectations_in(self._comparison.head.source(path)):
+            for expectation in expectations_in(self._comparison.head.source(path), lines):
                 if not self._comparison.is_added(path, expectation.line):
                     yield from self._judge(path, expectation, hits)
 
@@ -77,7 +77,14 @@ class MessageFinder:
         if survivors is None or any(self._is_moved(old, other) for other in survivors):
             return
         if (harm := _harm(expectation, old, survivors)) is not None:
-            yield Use(self._cause(old), path, expectation.line, harm)
+            cause = self._cause(old)
+            yield Use(cause, path, expectation.line, Harm.DOUBTFUL if self._may_be_imported(old, cause) else harm)
+
+    def _may_be_imported(self, old: Message, cause: Cause) -> bool:
+        """Whether the function that gave the message is gone as a whole, perhaps to a library that still gives it."""
+        kept = self._comparison.after(cause.file)
+        definitions = set(re.findall(r"(?:def|class) (\w+)" if kept.language == "python" else r"(\w+)\s*\(", kept.code))
+        return cause.replacement is None and not old.home <= definitions
 
     def _surviving(self, expectation: Expectation, old: Message, hits: Hits) -> list[Message] | None:
         """The head's messages that satisfy the expectation; None if there are too many to weigh."""

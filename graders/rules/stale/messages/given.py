@@ -47,7 +47,7 @@ def _telling(chains: Iterable[Sequence[str]]) -> frozenset[str]:
 
 
 def _python_messages(source: Source, lines: list[int]) -> Iterator[Message]:
-    for node, around in walk_lines(parse(source), lines):
+    for node, around in walk_lines(parse(source, lines), lines):
         if not isinstance(node, ast.expr) or (text := text_of(node)) is None:
             continue
         if isinstance(around[-1], ast.Expr) or text_of(around[-1]) is not None:

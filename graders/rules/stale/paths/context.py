@@ -9,7 +9,8 @@ from graders.rules.stale.uses import Harm
 
 _WRITES = re.compile(
     r"""(?x) (?:(?<![-=<])>>?|\s-[oO]|--out[\w-]*[ =]|\bOUTPUT|\bBYPRODUCTS|\b(?:WRITE|GENERATE|MAKE_DIRECTORY)
-    |\b(?:touch|tee)|\bmkdir(?:\s+-p)?|\bgit\ clone\b.*\s|configure_file\s*\(\s*\S+\s|(?:makedirs|savefig|to_csv)\()
+    |\b(?:touch|tee)|\bmkdir(?:\s+-p)?|\bgit\ clone\b.*\s|configure_file\s*\(\s*\S+\s
+    |(?:makedirs|savefig|to_csv)\(|(?i:\b(?:out|output|gen|generated|dest|dst)_?(?:dir|path|file|folder)\w*)\s*=)
     \s*f?["']?$"""
 )
 _OPENS_TO_WRITE = re.compile(r"""open\(.*["'][wa]b?\+?["']|\.write_(?:text|bytes)\(|\bwrite\w*\(|\.mkdir\(""")
@@ -18,18 +19,20 @@ _TOLERATES = re.compile(
 )
 _EXCLUDES = re.compile(r"(?i)exclude|ignore|\bomit\b|skip|\bprune\b|deselect|(?:black|block|deny|white|allow)_?list")
 _SETTING = re.compile(
-    r"(?:^|/)(?:CODEOWNERS|MANIFEST\.in|labeler\.ya?ml|\.git\w+|\.flake8|\.coveragerc|\.isort\.cfg|mypy\.ini|\.?ruff\.toml"
-    r"|pyrightconfig\.json|\.(?:vscode|idea|cursor|claude)/.*|ISSUE_TEMPLATE/.*"
-    r"|(?!package|CMakePresets|devcontainer)[^/]*\.json)$"
+    r"(?:^|/)(?:CODEOWNERS|MANIFEST\.in|labeler\.ya?ml|\.git\w+|\.flake8|\.coveragerc|\.isort\.cfg|mypy\.ini"
+    r"|\.?ruff\.toml|pyrightconfig\.json|\.(?:vscode|idea|cursor|claude)/.*|ISSUE_TEMPLATE/.*"
+    r"|(?!package|CMakePresets|devcontainer|[^/]*(?i:config|build))[^/]*\.json)$"
 )
 _KEY = re.compile(r"""^[\s-]*["']?([\w.-]+)["']?\s*[=:(]|^\[([\w.-]+)\]""")
 _KEY_REACH = 60
 _COMMENTED_CODE = re.compile(
-    r"(?:#|//)\s*(?:(?:from \S+ import|import|return|if|for|assert|def)\b|[\w.:<>\[\], ]+(?:\(|\s=\s)|[\"'$-])|.*[;{]$"
+    r"(?:#|//)[#/\s]*(?:(?:from \S+ import|import|return|assert|def)\b|(?:if|for) .*:$"
+    r"|[\w.:<>\[\]]+(?:(?:,\s*| )[\w.]+){0,3}?\s=\s|[\w.:<>]+\(.*[,()]$|[\"'$])|.*[;{]$"
 )
 _SPEAKS_OF_THE_PAST = re.compile(
     r"(?i)\b(?:formerly|previously|originally|used to|no longer|legacy|old|deprecated|obsolete|was|were|removed|deleted"
-    r"|renamed|moved|replace[sd]|supersede[sd]|instead of|(?:adapted|copied|ported|taken|derived|modified|extracted|split)"
+    r"|renamed|moved|replace[sd]|supersede[sd]|instead of"
+    r"|(?:adapted|copied|ported|taken|derived|modified|extracted|split)"
     r"(?: \w+)? from|based on|inspired by)\b"
 )
 _SPEAKS = re.compile(
@@ -68,6 +71,8 @@ def harm_of(token: Token, source: Source, line: int) -> Harm | None:
         return Harm.DOUBTFUL if "__has_include" in source.between(line - 2, line) else Harm.BREAKS
     if _TOLERATES.search(token.before) or re.search(r"\.(?:exists|is_file|is_dir)\(\)", source.lines[line - 1]):
         return Harm.DOUBTFUL
+    if token.form == "url" and not re.search(r"wget|curl|urlopen|\.get\(|download", token.before):
+        return Harm.MISLEADS
     if _SETTING.search(source.path) or _EXCLUDES.search(f"{_key_above(source, line)} {token.before}"):
         return Harm.MISLEADS
     is_sentence = source.language in ("python", "c") and re.search(r"""["'][^"']*[a-z]+ [a-z]+:? \W?$""", token.before)

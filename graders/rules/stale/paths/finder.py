@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache, cached_property
 
 from graders.rules.stale.paths.context import harm_of, writes
@@ -33,35 +33,42 @@ class PathFinder:
         self._base, self._head = Resolver(comparison.base, project), Resolver(comparison.head, project)
         self._names = {posixpath.basename(path) for path in comparison.gone}
         self._cause = cache(lambda path: path_cause(comparison, path))
-        headers = (new for new in comparison.moved_to.values() if language_of(new) == "c")
-        self._new_homes = {posixpath.basename(folder) for new in headers for folder in ancestors(new)} - {""}
-        self.words = self._names | self._new_homes
+        native = (path for move in comparison.moved_to.items() for path in move if language_of(path) == "c")
+        self._include_roots = {posixpath.basename(folder) for path in native for folder in ancestors(path)} - {""}
+        self.words = self._names | self._include_roots
 
     def uses(self, hits: Hits) -> Iterator[Use]:
-        found, written = [], set()
         is_searched = cache(lambda folder: self._is_searched(folder, hits))
-        for source, line, token in self._tokens(hits):
-            entered = folders_entered(source, line, token.before)
-            before = self._base.resolve(token, self._comparison.base_path(source.path), entered)
-            after = self._head.resolve(token, source.path, entered)
-            if after.exact and not self._is_other_kind(before, after):
+        tokens = list(self._tokens(hits))
+        made = {token.name for path, line, token in tokens if self._is_output(token, path, line)}
+        for path, line, token in tokens:
+            if token.name in made and (token.form != "variable" or self._is_output(token, path, line)):
                 continue
-            if (target := self._target(token, source, before)) is None:
-                continue
-            if writes(token, source, line):
-                written.add(target)
-            elif (harm := harm_of(token, source, line)) is not None:
-                found_elsewhere = token.form == "include" and any(
-                    is_searched(other.removesuffix(tail_of(token.path)).rstrip("/")) for other in after.loose
-                )
-                sureness = None if found_elsewhere else self._sureness(token, source.path, target, before, after)
-                if sureness is not None and not (token.is_prose and self._is_explained(token, source.path, line)):
-                    found.append((target, source.path, line, min(harm, sureness)))
-        for target, path, line, harm in found:
-            if target not in written and not self._is_generated(target) and (cause := self._blame(target, path)):
-                yield Use(cause, path, line, harm)
+            if use := self._check(token, self._comparison.head.source(path), line, is_searched):
+                yield use
 
-    def _tokens(self, hits: Hits) -> Iterator[tuple[Source, int, Token]]:
+    def _is_output(self, token: Token, path: str, line: int) -> bool:
+        is_under_output = token.form == "variable" and not token.is_prose and _BUILD_OUTPUT.search(token.prefix)
+        return bool(is_under_output and "." in token.name) or writes(token, self._comparison.head.source(path), line)
+
+    def _check(self, token: Token, source: Source, line: int, is_searched: Callable[[str], bool]) -> Use | None:
+        entered = folders_entered(source, line, token.before)
+        before = self._base.resolve(token, self._comparison.base_path(source.path), entered)
+        after = self._head.resolve(token, source.path, entered)
+        if after.exact and not self._is_other_kind(before, after):
+            return None
+        roots = (other.removesuffix(tail_of(token.path)).rstrip("/") for other in after.loose)
+        if token.form == "include" and any(map(is_searched, roots)):
+            return None
+        target = self._target(token, source, before)
+        if target is None or self._is_generated(target) or self._is_explained(token, source.path, line):
+            return None
+        harm, sureness = harm_of(token, source, line), self._sureness(token, source.path, target, before, after)
+        if harm is None or sureness is None or (cause := self._blame(target, source.path)) is None:
+            return None
+        return Use(cause, source.path, line, min(harm, sureness))
+
+    def _tokens(self, hits: Hits) -> Iterator[tuple[str, int, Token]]:
         """The paths that hold a gone name, and all those in a moved file, since they may be relative to it."""
         lines = {
             path: {match.line for matches in words.values() for match in matches if _may_be_a_path(match.text)}
@@ -78,7 +85,7 @@ class PathFinder:
                 for token in tokens_on(source, line):
                     is_relative = path in self._moved and token.form in ("include", "link")
                     if is_relative or not self._names.isdisjoint(token.path.split("/")):
-                        yield source, line, token
+                        yield path, line, token
 
     @cached_property
     def _moved(self) -> set[str]:
@@ -149,12 +156,12 @@ class PathFinder:
 
     def _is_explained(self, token: Token, path: str, line: int) -> bool:
         """Prose that this very change writes about a gone path is meant, unless it is a link."""
-        return token.form not in ("link", "url") and self._comparison.is_added(path, line)
+        return token.is_prose and token.form not in ("link", "url") and self._comparison.is_added(path, line)
 
     def _is_searched(self, folder: str, hits: Hits) -> bool:
         """Whether a build may look for headers in `folder`."""
         name = posixpath.basename(folder)
-        if name in ("", "include", "inc") or name not in self._new_homes:
+        if name in ("", "include", "inc") or name not in self._include_roots:
             return True
         as_a_folder = re.compile(rf"""(?<![\w.-]){re.escape(name)}/?(?:["')\s;,]|$)""")
         return any(as_a_folder.search(match.text) for match in hits.lines(name, "python", "cmake", "script"))

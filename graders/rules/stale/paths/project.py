@@ -28,7 +28,7 @@ class Project:
     def is_linked_by(self, address: str) -> bool:
         """Whether `owner/name@ref` follows this change. A link to a tag or a commit keeps working."""
         repository, _, ref = address.partition("@")
-        if ref not in ((self._pull.base,) if self._pull.repo and self._pull.base else _MOVING_BRANCHES):
+        if ref not in ((self._pull.base, "HEAD") if self._pull.repo and self._pull.base else _MOVING_BRANCHES):
             return False
         if self._pull.repo:
             return repository.lower() == self._pull.repo.lower()

@@ -49,7 +49,7 @@ class Resolver:
             yield join(folders[0], token.path)
         elif token.form == "absolute":
             yield from self._in_checkout(token.path)
-            yield from [token.path] if token.is_prose and "/" in token.path else []
+            yield from [token.path] if (token.is_prose and "/" in token.path) or path.endswith("CODEOWNERS") else []
         else:
             for folder in entered:
                 starts = (*(join(outer, folder) for outer in folders), *self._in_checkout(folder))

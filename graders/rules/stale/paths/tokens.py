@@ -4,16 +4,19 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
+from urllib.parse import unquote
 
 from graders.rules.stale.source import Source
 
 Form = Literal["plain", "include", "link", "variable", "absolute", "url"]
 
-_VARIABLE = r"\$\{\{[^{}]*\}\}|\$\{[^{}]*\}|\$\([^()]*\)|\$\w+|\{[\w.]*\}|%\w+%|<[\w -]+>|@\w+@"
-_TOKEN = re.compile(rf"(?:[a-z]+://)?(?:{_VARIABLE}|[\w./+~*@-])+")
+_VARIABLE = r"\$\{\{[^{}]*\}\}|\$\{[^{}]*\}|\$\([^()]*\)|\$\w+|\{[\w.()]*\}|%\w+%|<[\w -]+>|@\w+@"
+_TOKEN = re.compile(rf"""(?:[a-z]+://)?(?:(?:{_VARIABLE})(?:"(?=/))?|[\w./+~*@-])+""")
 _VARYING = re.compile(rf"{_VARIABLE}|[*~]")
 _INCLUDE = re.compile(r"""^[\s/*]*#\s*include\s*["<]([^">]+)[">]""")
-_LINK_START = re.compile(r"""(?:\]\(<?|^\s*\[[^\]]+\]:\s+|\b(?:href|src)=["']|(?:include|image|figure)::\s+)$""")
+_LINK_START = re.compile(r"""(?:^\s*\[[^\]]+\]:\s+|\b(?:href|src)=["']|(?:include|image|figure)::\s+)$""")
+_MARKDOWN_LINK = re.compile(r"\]\((?!\w+://|mailto:)(?:<([^>#]+)|([^\s()#?]+))")
+_WORKFLOW_URL = re.compile(r"https://github\.com/([\w.-]+/[\w.-]+)/actions/workflows/([^/]+).*")
 _STRING = r"""[rf]?(?:"[^"]*"|'[^']*')"""
 _OPERAND = r"(?:\((?:[^()]|\([^()]*\))*\)|\[[^\[\]]*\]|[\w.])++"
 _DIVIDED = re.compile(rf"""(?<![\w."'])(?:(?:Path\()?{_STRING}\)?|{_OPERAND})(?:\s*[/+]\s*{_STRING})+""")
@@ -55,6 +58,11 @@ def tokens_on(source: Source, line: int) -> Iterator[Token]:
         return
     if source.language == "python":
         text = _DIVIDED.sub(lambda found: _as_path(found[0]), _JOINED.sub(lambda found: _as_path(found[1]), text))
+    if source.language == "docs":
+        for link in _MARKDOWN_LINK.finditer(text):
+            target = unquote(link[1] or link[2])
+            yield Token(target.strip("/"), "link", "/" if target[0] == "/" else "", "", is_prose=True, has_slash=True)
+        text = _MARKDOWN_LINK.sub("]", text)
     last = max(start, source.offset_of(line + 1) - 2)
     is_code = bool(source.between(line, line).strip())
     for found in _TOKEN.finditer(text):
@@ -85,6 +93,8 @@ def _read(text: str, before: str, is_prose: bool) -> Iterator[Token]:
     if "://" in text:
         if url := _URL.fullmatch(text):
             yield Token(url[4].rstrip("/"), "url", f"{url[1] or url[2]}@{url[3]}", before, is_prose, True)
+        elif url := _WORKFLOW_URL.fullmatch(text):
+            yield Token(f".github/workflows/{url[2]}", "url", f"{url[1]}@HEAD", before, is_prose, True)
         return
     for prefix, parts in _literal_runs(text.split("/")):
         form: Form = "variable" if prefix else "absolute" if text.startswith("/") else "plain"

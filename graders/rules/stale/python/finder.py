@@ -10,14 +10,16 @@ from functools import cached_property
 from graders.change import Match
 from graders.rules.stale.paths.context import is_about_the_past, is_commented_out
 from graders.rules.stale.python.losses import Losses
+from graders.rules.stale.python.methods import is_defined, may_be_inherited, orphaned_calls
 from graders.rules.stale.python.outline import Signature, Target
 from graders.rules.stale.python.quoted import names_written
 from graders.rules.stale.python.references import Reference, References
 from graders.rules.stale.python.resolve import Answer, Resolver
+from graders.rules.stale.python.syntax import parse
 from graders.rules.stale.search import Hits
 from graders.rules.stale.snapshot import Comparison
 from graders.rules.stale.source import WORD, Source, language_of
-from graders.rules.stale.uses import Cause, Harm, Use, likely_rename
+from graders.rules.stale.uses import Cause, Harm, Renames, Use
 
 _IMPORT = re.compile(r"(?m)^[ \t]*(?:from[ \t]+[\w.]+[ \t]+)?import[ \t]*(?:\([^)]*\)|(?:\\\n|[^\n])*)")
 
@@ -31,11 +33,12 @@ class PythonFinder:
         self.words = losses.modules | losses.names | losses.callables
 
     def uses(self, hits: Hits) -> Iterator[Use]:
+        yield from orphaned_calls(self._comparison, self._losses, hits)
         found = hits.by_file(self.words)
         for path in sorted(found.keys() | self._losses.unbound.keys() | self._moved):
             source = self._comparison.head.source(path)
             if source.language == "python" and (lines := self._suspect_lines(source, found.get(path, {}))):
-                references = References(self._head.tree(path), self._head.outline(path))
+                references = References(parse(source, lines), self._head.outline(path))
                 yield from (use for one in references.on(lines) for use in self._check(path, one, hits))
             if source.language != "c":
                 yield from self._check_written(source, found.get(path, {}))
@@ -54,7 +57,9 @@ class PythonFinder:
         lines = set()
         for word, matches in found.items():
             is_module = word in self._losses.modules and word not in self._losses.names | self._losses.callables
-            is_own = re.search(rf"(?m)^(?:def |class )?{re.escape(word)}\b", source.code) is not None
+            is_own = (
+                re.search(rf"(?m)^(?:(?:def|class) {re.escape(word)}\b|{re.escape(word)} = )", source.code) is not None
+            )
             is_changed = self._comparison.change.file(source.path) is not None
             by_itself = (word in imported or has_star or is_changed) and not (
                 is_own and word not in self._losses.callables
@@ -85,7 +90,7 @@ class PythonFinder:
             cause = self._lost_parameter(reference, before, after)
         elif cause := self._blame(path, reference, before, after):
             name = cause.subject.removeprefix("name:")
-            if self._may_appear(name, after) or (reference.through_self and _is_defined(name, hits)):
+            if self._may_appear(name, after) or (reference.through_self and is_defined(name, hits)):
                 harm = Harm.DOUBTFUL
         if cause:
             yield Use(cause, path, reference.line, harm)
@@ -102,6 +107,8 @@ class PythonFinder:
 
     def _may_appear(self, name: str, after: Answer) -> bool:
         """Whether the change may have left the name to be supplied at run time."""
+        if after.has_foreign_base and may_be_inherited(name):
+            return True
         for path in after.open_modules:
             file = self._comparison.change.file(path)
             added = "\n".join(line.text for line in file.added) if file else ""
@@ -124,7 +131,7 @@ class PythonFinder:
         lost, gained = had - has, has - had
         name = refused or min(lost, default="")
         removed = (line.number for line in file.removed if line.number >= step.line and name in WORD.findall(line.text))
-        renamed = likely_rename(name, gained) if refused else None
+        renamed = Renames(file, gained).of(name) if refused else None
         what = f"The parameter `{name}` of `{step.name}` is " + (f"now `{renamed}`" if renamed else "removed")
         what = what if name else f"`{step.name}` takes fewer positional arguments"
         return Cause(f"parameter:{step.name}.{name}", what, file, next(removed, step.line), renamed)
@@ -169,8 +176,3 @@ def _refused(call: ast.Call, signature: Signature) -> str | None:
                 return keyword.arg
     given = [one for one in call.args if not isinstance(one, ast.Starred) and getattr(one, "id", "") != "self"]
     return "" if signature.positional is not None and len(given) > signature.positional else None
-
-
-def _is_defined(name: str, hits: Hits) -> bool:
-    defines = re.compile(rf"""def {name}\b|\b{name}\s*(?::[^=]+)?=(?!=)|^\s*{name}:|["']{name}["']""")
-    return any(defines.search(match.text) for match in hits.lines(name, "python"))

@@ -11,7 +11,7 @@ from graders.rules.stale.python.outline import Binding, Namespace, Signature
 from graders.rules.stale.python.resolve import Resolver, Step
 from graders.rules.stale.snapshot import Comparison
 from graders.rules.stale.source import is_distinctive, language_of
-from graders.rules.stale.uses import Cause, likely_rename, name_cause, path_cause
+from graders.rules.stale.uses import Cause, Renames, name_cause, path_cause
 
 
 def module_of(path: str) -> str:
@@ -30,7 +30,9 @@ class Losses:
         self.unbound: dict[str, set[str]] = defaultdict(set)
         """For each changed file, the names that it no longer binds for its own use."""
         self.definitions: dict[str, Cause] = {}
-        """The lost functions, classes and constants that prose could name."""
+        """The lost functions, classes and constants."""
+        self.owners: dict[str, str] = {}
+        """For each lost function with a distinctive name, the name of its class or module."""
         for path, files in comparison.gone.items():
             if any(language_of(file.base_path) == "python" for file in files) and not head.is_module(module_of(path)):
                 self.modules.add(posixpath.basename(module_of(path)))
@@ -74,7 +76,7 @@ class Losses:
             return
         old = self._base.outline(file.base_path)
         new = self._head.outline(successor or file.path)
-        self._compare(file, old, new, is_offered=successor is not None)
+        self._compare(file, old, new, posixpath.basename(module_of(file.base_path)), is_offered=successor is not None)
         self.unbound[file.path] |= old.names.keys() - self._head.outline(file.path).names.keys() - set(dir(builtins))
         if successor is None:
             return
@@ -83,19 +85,20 @@ class Losses:
         if old.exported != new.exported:
             self.names |= {name for name in old.names if old.exports(name) and not new.exports(name)}
 
-    def _compare(self, file: FileChange, old: Namespace, new: Namespace, is_offered: bool) -> None:
-        gained = [name for name in new.names.keys() - old.names.keys() if not new.names[name][0].target]
+    def _compare(self, file: FileChange, old: Namespace, new: Namespace, owner: str, is_offered: bool) -> None:
+        renames = Renames(file, [name for name in new.names.keys() - old.names.keys() if not new.names[name][0].target])
         for name, bindings in old.names.items():
             binding, successor = bindings[-1], new.names.get(name, [None])[-1]
             if successor is None:
                 if is_offered and not name.startswith("__") and not self._is_foreign(file, binding):
                     self.names.add(name)
-                if not binding.target and is_distinctive(name):
-                    cause = name_cause(name, file, binding.line, likely_rename(name, gained))
-                    self.definitions.setdefault(name, cause)
+                if not binding.target:
+                    self.definitions.setdefault(name, name_cause(name, file, binding.line, renames.of(name)))
+                if is_offered and binding.is_function and is_distinctive(name):
+                    self.owners.setdefault(name, owner)
                 continue
             if binding.members and successor.members:
-                self._compare(file, binding.members, successor.members, is_offered)
+                self._compare(file, binding.members, successor.members, name, is_offered)
             if name != "__init__" and _narrows(binding.signature, successor.signature):
                 self.callables.add(name)
 

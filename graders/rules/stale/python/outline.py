@@ -2,15 +2,22 @@
 
 import ast
 import re
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from graders.rules.stale.python.syntax import Function, dotted, last_name
+from graders.rules.stale.python.syntax import Function, dotted, last_name, parse
+from graders.rules.stale.source import Source
 
 _BINDS_AT_RUN_TIME = re.compile(
     r"globals\(\)\s*(?:\[|\.update)|sys\.modules\[|\bexec\(|__path__\s*=|vars\(\)\[|locals\(\)\.update"
 )
+_ASSIGNS_TO_SELF = re.compile(
+    r"(?m)^[ \t]+(?:[(\[]\s*)?(?:[\w.]+,\s*){0,20}(?:self|cls)\.\w+(?:(?:,\s*| = )[\w.]+){0,20}"
+    r"(?:,?\s*[)\]])?(?::[^=\n]*| )=(?!=)"
+)
+_BOUND_ELSEWHERE = re.compile(r"(?m)^[ \t]+global +([\w, ]+)|\b(\w+) *:=|^except\b.* as (\w+)")
 _PLAIN_BASES = frozenset({"object", "ABC", "Enum", "IntEnum", "StrEnum", "Flag", "IntFlag", "NamedTuple", "Generic"})
 _KEEPS_SIGNATURE = re.compile(
     r"(?:static|class|abstract)method|dataclass|jit|script|autotune|heuristics|(?:lru_)?cache|no_grad|inference_mode"
@@ -40,6 +47,7 @@ class Binding:
     members: "Namespace | None" = None
     """Set for a class."""
     signature: Signature | None = None
+    is_function: bool = False
 
 
 @dataclass(eq=False)
@@ -60,10 +68,12 @@ class Namespace:
         return not name.startswith("_") if self.exported is None else name in self.exported
 
 
-def outline(module: ast.Module, code: str) -> Namespace:
+def outline(source: Source) -> Namespace:
+    module, code = parse(source, ()), source.code
     namespace = scope_of(module.body)
-    for names in re.findall(r"(?m)^\s+global\s+([\w, ]+)", code):
-        for name in re.findall(r"\w+", names):
+    _bind_attributes(source, namespace)
+    for names in _BOUND_ELSEWHERE.findall(code) if "global " in code or ":=" in code or "\nexcept" in code else ():
+        for name in re.findall(r"\w+", " ".join(names)):
             namespace.names.setdefault(name, [Binding(0)])
     namespace.is_open = "__getattr__" in namespace.names or bool(_BINDS_AT_RUN_TIME.search(code))
     if len(re.findall(r"\b__all__\b", code)) == 1:
@@ -78,7 +88,7 @@ def scope_of(body: list[ast.stmt]) -> Namespace:
         if isinstance(node, ast.Import | ast.ImportFrom):
             _bind_imports(node, namespace)
         elif isinstance(node, Function):
-            namespace.bind(node.name, Binding(node.lineno, signature=_signature(node)))
+            namespace.bind(node.name, Binding(node.lineno, signature=_signature(node), is_function=True))
         elif isinstance(node, ast.ClassDef):
             members = _members(node)
             namespace.bind(node.name, Binding(node.lineno, members=members, signature=_constructor(node, members)))
@@ -131,13 +141,19 @@ def _targets(node: ast.AST) -> Iterator[ast.expr]:
                 yield target
 
 
+def _bind_attributes(source: Source, module: Namespace) -> None:
+    """Give each class what its methods assign to `self`."""
+    starts = sorted((one for bindings in module.names.values() for one in bindings), key=lambda one: one.line)
+    for found in _ASSIGNS_TO_SELF.finditer(source.code):
+        line = source.line_of(found.start())
+        index = bisect_right(starts, line, key=lambda one: one.line)
+        if index and (members := starts[index - 1].members):
+            for name in re.findall(r"\b(?:self|cls)\.(\w+)\b(?!\.)", found[0]):
+                members.bind(name, Binding(line))
+
+
 def _members(node: ast.ClassDef) -> Namespace:
     members = scope_of(node.body)
-    for method in node.body:
-        for statement in _statements(method.body) if isinstance(method, Function) else ():
-            for target in _targets(statement):
-                if len(parts := dotted(target)) == 2 and parts[0] in ("self", "cls"):
-                    members.bind(parts[1], Binding(target.lineno))
     bases = (dotted(base.value if isinstance(base, ast.Subscript) else base) or ("?",) for base in node.bases)
     members.bases = [base for base in bases if base[-1] not in _PLAIN_BASES]
     members.is_open = "__getattr__" in members.names

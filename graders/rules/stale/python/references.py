@@ -9,6 +9,7 @@ from functools import cache
 from graders.rules.stale.python.outline import Namespace, Target, scope_of, target_of
 from graders.rules.stale.python.syntax import Function, dotted, last_name, walk_lines
 
+_Scope = Function | ast.Lambda | ast.ClassDef | ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 _CATCHES = re.compile(r"ImportError|ModuleNotFoundError|AttributeError|NameError|\bException\b")
 
 
@@ -60,7 +61,7 @@ class References:
             return
         for index in reversed(range(len(around))):
             scope = around[index]
-            if not isinstance(scope, Function | ast.Lambda | ast.ClassDef) or parts[0] not in self._locals(scope):
+            if not isinstance(scope, _Scope) or parts[0] not in self._locals(scope):
                 continue
             value = self._locals(scope)[parts[0]]
             if isinstance(value, Target):
@@ -92,7 +93,7 @@ def _call_of(node: ast.AST, around: tuple[ast.AST, ...]) -> ast.Call | None:
     return outer if isinstance(outer, ast.Call) and outer.func is node else None
 
 
-def _locals_of(scope: Function | ast.Lambda | ast.ClassDef) -> dict[str, Target | tuple[str, ...] | None]:
+def _locals_of(scope: _Scope) -> dict[str, Target | tuple[str, ...] | None]:
     """A scope's own names. One that is bound once comes with its import, or with the class that it is made from."""
     if isinstance(scope, ast.ClassDef):
         return dict.fromkeys(scope_of(scope.body).names)

@@ -3,11 +3,10 @@
 import posixpath
 import sys
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import cache
 from typing import Literal, NamedTuple
 
 from graders.rules.stale.python.outline import Binding, Namespace, Target, outline
-from graders.rules.stale.python.syntax import parse
 from graders.rules.stale.snapshot import Snapshot, ancestors, join
 from graders.rules.stale.source import is_distinctive
 
@@ -17,7 +16,6 @@ WELL_KNOWN = frozenset(
 )
 """Installed packages whose names projects also give to their own submodules."""
 _SOURCE_FOLDERS = ("src", "python", "lib", "library")
-_TREES_KEPT = 32
 _DEEPEST = 40
 
 
@@ -37,6 +35,8 @@ class Answer(NamedTuple):
     """The definition that the whole name leads to, if there is exactly one."""
     open_modules: tuple[str, ...] = ()
     """For a missing name: the modules on the way that might still supply it at run time."""
+    has_foreign_base: bool = False
+    """For a missing member: its class derives from one that cannot be read."""
 
 
 _UNKNOWN = Answer("unknown")
@@ -48,8 +48,7 @@ class Resolver:
 
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
-        self.tree = lru_cache(_TREES_KEPT)(lambda path: parse(snapshot.source(path)))
-        self.outline = cache(lambda path: outline(self.tree(path), snapshot.source(path).code))
+        self.outline = cache(lambda path: outline(snapshot.source(path)))
         self._may_supply = cache(self._check_supply)
         self._starred = cache(self._read_starred)
 
@@ -146,7 +145,7 @@ class Resolver:
             if answer and answer.state != "missing":
                 return answer
             is_open |= answer is None or bool(answer.open_modules)
-        return Answer("missing", open_modules=(path,) if is_open else ())
+        return Answer("missing", open_modules=(path,) if is_open else (), has_foreign_base=is_open)
 
     def _read_starred(self, path: str) -> list[tuple[Binding, str | None]]:
         """Each `import *` of a file, with the file that it reads; None for one outside the repository."""

@@ -6,19 +6,44 @@ import threading
 import warnings
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from graders.rules.stale.source import Source
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 _STATEMENT_START = re.compile(r"^(?!(?:else|elif|except|finally)\b)[A-Za-z_]", re.M)
 _HEADER = re.compile(r"(?:async\s+)?(?:def|class|type)\s+(\w+)|(\w+)\s*[:=]")
+_FUNCTION = re.compile(
+    r"(?m)^([ \t]*)(?:async )?def \w+\((?:[^()]++|\((?:[^()]++|\([^()]*+\))*+\))*+\)(?:\s*->[^:]{1,2000}+)?:"
+)
 _MOST_REPAIRS = 20
 _PARSING = threading.Lock()  # neither the warning filters nor, before 3.11.8, ast.parse is safe across threads
 UNREADABLE = "__getattr__"
 """What stands in for text that cannot be parsed: a module that defines it may have any name."""
 
 
-def parse(source: Source) -> ast.Module:
+def parse(source: Source, lines: Sequence[int] | None = None) -> ast.Module:
+    """Given sorted `lines`, only the functions that touch them keep their bodies, which is many times faster."""
+    if lines is not None:
+        with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
+            return _parse(_without_bodies(source, lines))
+    return _parse_what_parses(source)
+
+
+def _without_bodies(source: Source, lines: Sequence[int]) -> str:
+    parts, done, position = [], 0, 0
+    while header := _FUNCTION.search(source.code, position):
+        dedent = re.compile(rf"\n[ \t]{{0,{len(header[1])}}}[^\s)\]}}]").search(source.code, header.end())
+        end = dedent.start() if dedent else len(source.code)
+        index = bisect_left(lines, source.line_of(position) + bool(position))
+        if index == len(lines) or lines[index] > source.line_of(end):
+            parts += [source.text[done : header.end()], " pass", "\n" * source.text.count("\n", header.end(), end)]
+            done = end
+        position = end
+    return "".join([*parts, source.text[done:]])
+
+
+def _parse_what_parses(source: Source) -> ast.Module:
     """A top-level statement that this Python cannot parse is reduced to the name it defines; the rest is kept."""
     lines = source.lines
     for _ in range(_MOST_REPAIRS):

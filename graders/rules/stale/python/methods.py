@@ -1,0 +1,45 @@
+"""Calls on objects whose class cannot be told, and methods that a library's base class may supply."""
+
+import re
+from collections.abc import Iterator
+
+from graders.rules.stale.python.losses import Losses
+from graders.rules.stale.python.resolve import WELL_KNOWN
+from graders.rules.stale.search import Hits
+from graders.rules.stale.snapshot import Comparison
+from graders.rules.stale.source import is_distinctive
+from graders.rules.stale.uses import Harm, Use
+
+_OF_COMMON_BASES = re.compile(
+    r"(?:load_)?state_dict|reset_parameters|extra_repr|zero_grad|named_\w+|register_\w+|add_(?:module|param_group)"
+    r"|param_groups|from_pretrained|save_pretrained|[gs]et_(?:in|out)put_embeddings|tie_weights|\w+_step|on_\w+"
+    r"|setUp\w*|tearDown\w*|assert[A-Z]\w+|build_\w+|_+(?:load_from|save_to)_state_dict|generic_visit"
+)
+
+
+def may_be_inherited(name: str) -> bool:
+    """Whether a base class from a library, such as torch's Module, is likely to have the member too."""
+    return not is_distinctive(name) or bool(_OF_COMMON_BASES.fullmatch(name))
+
+
+def is_defined(name: str, hits: Hits) -> bool:
+    """Whether anything at the head may define an attribute of this name."""
+    defines = re.compile(rf"""(?:def|class|as) {name}\b|\b{name}\s*(?::[^=]+)?=(?!=)|^\s*{name}:|["']{name}["']""")
+    return any(defines.search(match.text) for match in hits.lines(name, "python")) or bool(hits.files(name, "c"))
+
+
+def orphaned_calls(comparison: Comparison, losses: Losses, hits: Hits) -> Iterator[Use]:
+    """`anything.name(...)`, where the repository no longer defines the name at all."""
+    for name, owner in losses.owners.items():
+        if may_be_inherited(name) or is_defined(name, hits):
+            continue
+        call = re.compile(rf"(\w*)[\w.]*(?:\(\))?\.{name}\(")
+        for match in hits.lines(name, "python"):
+            source = comparison.head.source(match.path)
+            found = call.search(source.code, source.offset_of(match.line), source.offset_of(match.line + 1))
+            if not found or found[1] in (*WELL_KNOWN, "super", "self", "cls"):
+                continue
+            if re.search(rf"(?m)^\s*(?:from \S+ )?import .*\b{found[1] or '$^'}\b", source.code):
+                continue  # the imports tell where it leads
+            knows_owner = re.search(rf"\b{re.escape(owner)}\b", source.uncommented) is not None
+            yield Use(losses.definitions[name], match.path, match.line, Harm.BREAKS if knows_owner else Harm.DOUBTFUL)
