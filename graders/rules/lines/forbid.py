@@ -17,6 +17,7 @@ from graders.verdicts import Defect, Judgement
 
 _GROUP = re.compile(r"\\(\d)")
 _LONGEST_SHOWN = 80
+_LONGEST_SUGGESTION = 2000
 
 
 class Params(FileParams):
@@ -55,9 +56,11 @@ def _hits(task: RuleTask, params: Params, file: FileChange) -> Iterator[list[Pie
     pattern = any_pattern(params.pattern)
     by_line: dict[int, list[Piece]] = {}
     for piece in pieces:
-        if pattern.search(piece.text) and not (params.unless and any_pattern(params.unless).search(piece.line.text)):
+        if pattern.search(piece.text):
             by_line.setdefault(piece.line.number, []).append(piece)
-    yield from by_line.values()
+    for hits in by_line.values():
+        if not (params.unless and any_pattern(params.unless).search(hits[0].line.text)):
+            yield hits
 
 
 def _defect(task: RuleTask, params: Params, file: FileChange, hits: list[Piece]) -> Defect:
@@ -84,9 +87,9 @@ def _what_matched(task: RuleTask, params: Params, piece: Piece) -> str:
 
 
 def _suggestion(params: Params, hits: list[Piece]) -> str | None:
-    if params.replacement is None:
-        return None
     source = hits[0].line.text
+    if params.replacement is None or len(source) > _LONGEST_SUGGESTION:
+        return None
     edits = sorted(
         (piece.column + found.span()[0], found.group(), _expand(params.replacement, found))
         for piece in hits

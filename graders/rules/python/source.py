@@ -5,6 +5,7 @@ import warnings
 from typing import NamedTuple
 
 from graders.change import Change, FileChange, Line
+from graders.change.set_aside import MAX_LINE_LENGTH
 from graders.rules.search import whole_text
 
 _FILE_NAME = "<reviewed>"
@@ -13,7 +14,8 @@ warnings.filterwarnings("ignore", module=_FILE_NAME)  # a bad escape in reviewed
 
 def parse(text: str | None) -> ast.Module | None:
     """None for text that is unknown, or that this Python cannot parse."""
-    if text is None:
+    # The parser's memory grows with the square of a dotted name's length.
+    if text is None or max(map(len, text.split("\n"))) > MAX_LINE_LENGTH:
         return None
     try:
         return ast.parse(text.replace("\r\n", "\n").replace("\r", " "), _FILE_NAME)  # to git, a lone CR ends no line

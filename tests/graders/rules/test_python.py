@@ -1,5 +1,6 @@
 import pytest
 
+from graders.change.set_aside import MAX_LINE_LENGTH
 from tests.builders import make_change
 from tests.graders.rules.helpers import as_patch, judge, lines, places
 
@@ -148,3 +149,8 @@ def test_a_required_field_with_its_contract_changed_is_a_question():
 def test_what_cannot_be_parsed_or_seen_does_not_pass(name, params):
     for change in (appending("a.py", "def broken(:\n"), as_patch(appending("a.py", "b = 1\n"))):
         assert judge(name, change, **params).cause == "no-evidence"
+
+
+def test_a_line_past_the_limit_is_not_parsed():
+    change = appending("a.py", f"import {'a.' * MAX_LINE_LENGTH}a\n")
+    assert "could not be parsed" in judge("signature", change, functions="b").evidence
