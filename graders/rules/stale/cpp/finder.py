@@ -190,7 +190,7 @@ def _is_prototype(place: _Place, name: str) -> bool:
 def _most_parameters(source: Source, outline: Iterable[Definition]) -> dict[str, tuple[int, int]]:
     """For each function, its longest parameter list and that one's line."""
     most: dict[str, tuple[int, int]] = {}
-    for name, kind, line in outline:
+    for name, kind, line, _ in outline:
         if kind in ("function", "prototype", "method", "macro"):
             for offset in source.offsets(name, line):
                 is_called = kind != "macro" or source.text.startswith("(", offset + len(name))
