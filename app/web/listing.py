@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import accumulate
 
 from app.web.formats import visible
@@ -18,8 +18,8 @@ LINES_A_FILE = 300
 FINDINGS_A_FILE = 20
 LONGEST_LINE = 600
 _AROUND_A_FINDING = 7
-_SIDE_BY_SIDE = 5
-"""Findings on lines this near share one place in the margin."""
+_LINES_READ = 120_000
+_LONGEST_GLANCED_AT = 5000
 _LONGEST_KEY_LINES = 250
 
 
@@ -27,29 +27,22 @@ _LONGEST_KEY_LINES = 250
 class Row:
     line: Line
     """Masked, and cut to a length that a page can hold."""
-    marked: bool = False
-    severity: str = ""
-    heading: str | None = None
+    findings: list[Finding]
+    marked: bool
+    heading: str | None
     """Set on the first line after a gap."""
 
     @property
-    def anchor(self) -> str:
-        return anchor(self.line.side, self.line.number)
-
-
-@dataclass
-class Block:
-    """Cited lines with their findings, and then the lines up to the next cited one."""
-
-    cited: list[Row] = field(default_factory=list)
-    findings: list[Finding] = field(default_factory=list)
-    rest: list[Row] = field(default_factory=list)
+    def severity(self) -> str:
+        """Of its worst open finding."""
+        severities = [finding.severity for finding in self.findings if finding.is_open and not finding.shadow]
+        return min(severities, key=lambda severity: severity.rank).value if severities else ""
 
 
 @dataclass(frozen=True)
 class Listing:
     file: FileSummary
-    blocks: list[Block]
+    rows: list[Row]
     unplaced: list[Finding]
     """On the file as a whole, or on a line that cannot be shown."""
     note: str = ""
@@ -57,8 +50,12 @@ class Listing:
     hidden_findings: int = 0
 
     @property
+    def has_margin(self) -> bool:
+        return any(row.findings for row in self.rows)
+
+    @property
     def has_findings(self) -> bool:
-        return bool(self.unplaced) or any(block.findings for block in self.blocks)
+        return bool(self.unplaced) or self.has_margin
 
 
 def anchor(side: str, number: int | None) -> str:
@@ -89,18 +86,30 @@ def file_pages(review: Review, cited_paths: Iterable[str]) -> list[list[FileSumm
     return pages
 
 
+def worth_reading(files: Iterable[FileSummary], cited_paths: Collection[str]) -> list[FileSummary]:
+    """A file has to be read whole to show any of it, so very long ones are left to their own pages."""
+    chosen, lines = [], 0
+    for file in files:
+        size = file.added + file.removed
+        if size <= _LONGEST_GLANCED_AT or (file.path in cited_paths and lines + size <= _LINES_READ):
+            chosen.append(file)
+            lines += size
+    return chosen
+
+
 def excerpt(file: FileSummary, change: FileChange | None, findings: list[Finding], redactor: Redactor) -> Listing:
     """A file as it appears among others."""
     shown, hidden = findings[:FINDINGS_A_FILE], max(0, len(findings) - FINDINGS_A_FILE)
     if change is None or not change.lines:
-        return Listing(file, [], shown, _why_empty(change), hidden_findings=hidden)
+        unread = file.added + file.removed if change is None else 0
+        return Listing(file, [], shown, _why_empty(change), unread, hidden)
     placed, unplaced = _place(change, shown)
     count = len(change.lines)
     wanted: Collection[int] = range(min(count, LINES_A_FILE))
     if count > LINES_A_FILE and placed:
         near = range(-_AROUND_A_FINDING, _AROUND_A_FINDING + 1)
         wanted = sorted({at + step for at in placed for step in near if 0 <= at + step < count})
-    return Listing(file, _blocks(change, wanted, placed, redactor), unplaced, "", count - len(wanted), hidden)
+    return Listing(file, _rows(change, wanted, placed, redactor), unplaced, "", count - len(wanted), hidden)
 
 
 def whole(
@@ -111,7 +120,7 @@ def whole(
         return excerpt(file, change, findings, redactor)
     placed, unplaced = _place(change, findings)
     wanted = range(len(change.lines))[(page - 1) * LINES_A_PAGE : page * LINES_A_PAGE]
-    return Listing(file, _blocks(change, wanted, placed, redactor, _positions(change).get(mark)), unplaced)
+    return Listing(file, _rows(change, wanted, placed, redactor, _positions(change).get(mark)), unplaced)
 
 
 def page_holding(change: FileChange | None, mark: str) -> int:
@@ -139,31 +148,23 @@ def _place(change: FileChange, findings: list[Finding]) -> tuple[dict[int, list[
     return placed, unplaced
 
 
-def _blocks(
+def _rows(
     change: FileChange,
     wanted: Collection[int],
     placed: dict[int, list[Finding]],
     redactor: Redactor,
     marked: int | None = None,
-) -> list[Block]:
+) -> list[Row]:
     starts = accumulate((len(hunk.lines) for hunk in change.hunks), initial=0)
     headings = {start: hunk.heading for start, hunk in zip(starts, change.hunks, strict=False)}
     texts = _masked(change.lines, wanted, redactor)
-    blocks = [Block()]
+    rows = []
     for at in wanted:
-        heading = headings.get(at, None if at - 1 in texts else "")
-        if heading is not None:
-            heading = None if at == 0 and change.lines[0].number == 1 else _fit(redactor.mask(heading))
-        findings = placed.get(at, [])
-        row = Row(change.lines[at]._replace(text=texts[at]), bool(findings) or at == marked, _worst(findings), heading)
-        last = blocks[-1]
-        if not findings:
-            last.rest.append(row)
-        elif last.cited and len(last.rest) < _SIDE_BY_SIDE and len(last.cited) < 2 * _SIDE_BY_SIDE:
-            blocks[-1] = Block([*last.cited, *last.rest, row], last.findings + findings)
-        else:
-            blocks.append(Block([row], list(findings)))
-    return [block for block in blocks if block.cited or block.rest]
+        line = change.lines[at]
+        after_a_gap = (at in headings or at - 1 not in texts) and (at, line.number) != (0, 1)
+        heading = _fit(redactor.mask(headings.get(at, ""))) if after_a_gap else None
+        rows.append(Row(line._replace(text=texts[at]), placed.get(at, []), at in placed or at == marked, heading))
+    return rows
 
 
 def _masked(lines: Sequence[Line], wanted: Collection[int], redactor: Redactor) -> dict[int, str]:
@@ -182,11 +183,6 @@ def _masked(lines: Sequence[Line], wanted: Collection[int], redactor: Redactor) 
 def _fit(text: str) -> str:
     cut = len(text) - LONGEST_LINE
     return visible(text[:LONGEST_LINE]) + (f" … {cut:,} more characters" if cut > 0 else "")
-
-
-def _worst(findings: list[Finding]) -> str:
-    severities = [finding.severity for finding in findings if finding.is_open and not finding.shadow]
-    return min(severities, key=lambda severity: severity.rank).value if severities else ""
 
 
 def _why_empty(change: FileChange | None) -> str:

@@ -71,7 +71,7 @@ def findings(request: Request, site: TheSite, viewer: TheViewer, subject: TheSub
     pages = listing.file_pages(review, cited)
     page = min(page, len(pages))
     files = pages[page - 1]
-    diff = site.diffs.read(subject.pull, review, files)
+    diff = site.diffs.read(subject.pull, review, listing.worth_reading(files, cited))
     paths = {file.path for file in review.files}
     may_open_jobs = viewer.writes(subject.pull.repo)
     return _render(

@@ -1,0 +1,19 @@
+from contextlib import closing
+
+import pytest
+
+from tests.app.web.rig import Rig
+from tests.databases import database_url  # noqa: F401
+from tests.fakes.github import FakeGitHub
+
+
+@pytest.fixture
+def hub(tmp_path):
+    with FakeGitHub(tmp_path / "hub") as fake:
+        yield fake
+
+
+@pytest.fixture
+def rig(tmp_path, hub, database_url):  # noqa: F811
+    with closing(Rig(tmp_path, hub, database_url)) as made:
+        yield made

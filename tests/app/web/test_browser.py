@@ -1,0 +1,182 @@
+"""Chromium against real `gradeline serve` processes."""
+
+import os
+import re
+import shutil
+
+import httpx
+import pytest
+
+from app.dispatch.runners import add_runner
+from app.store import now
+from tests.app.dispatch.bench import Runner
+from tests.app.web.rig import CHECKLIST
+from tests.databases import free_port
+from tests.fakes.github import FakeGitHub
+from tests.service_harness import ADMIN_TOKEN, GRADELINE, Process, Project, Service, conclusion, wait_for
+
+playwright = pytest.importorskip("playwright.sync_api")
+expect = playwright.expect
+CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+pytestmark = [pytest.mark.browser, pytest.mark.skipif(CHROMIUM is None, reason="no Chromium on PATH")]
+PATIENCE = 90_000
+MARKUP = "<img src=x onerror=alert(1)>"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    expect.set_options(timeout=PATIENCE)
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu", "--disable-quic"])
+
+
+@pytest.fixture
+def new_page(browser):
+    """Each is a browser of its own. A script's error, or anything that the policy refuses, fails the test."""
+    pages, faults = [], []
+
+    def make(**options):
+        pages.append(page := browser.new_page(**options))
+        page.set_default_timeout(PATIENCE)
+        page.on("pageerror", faults.append)
+        page.on("console", lambda said: "Content Security Policy" in said.text and faults.append(said.text))
+        return page
+
+    yield make
+    for page in pages:
+        page.close()
+    assert not faults
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("site")
+    with FakeGitHub(folder / "hub") as hub:
+        sign_in = {"client_id": hub.client_id, "client_secret": hub.client_secret}
+        with Service(folder, hub, **sign_in) as service:
+            service.url = service.serve().url
+            project = Project(folder / "project", CHECKLIST)
+            head = project.head("int x = 1;", f"debug_print({MARKUP});", *["x++;"] * 9, "sleep(1);", path="a.hip")
+            for name, login in (("widgets", "maintainer"), ("secrets", "other")):
+                repo = hub.add_repo(f"acme/{name}", project, private=True)
+                repo.permissions = {login: "write"}
+                repo.open_pull(head, title=f"Add {name}")
+            service.settle()
+            yield service
+
+
+def sign_in(site, page, login, path="/"):
+    site.hub.browser_user = login
+    page.goto(site.url + path)
+    page.get_by_role("link", name="Sign in with GitHub").click()
+    expect(page.get_by_role("banner")).to_contain_text(login)
+    return page
+
+
+def test_sign_in_with_github_returns_to_the_page_asked_for_and_sign_out_ends_it(site, new_page):
+    page = sign_in(site, new_page(), "maintainer", "/acme/widgets/pull/1/items?verdict=FAIL")
+    expect(page).to_have_url(f"{site.url}/acme/widgets/pull/1/items?verdict=FAIL")
+    page.get_by_role("button", name="Sign out").click()
+    expect(page).to_have_url(f"{site.url}/sign-in")
+    page.goto(f"{site.url}/acme/widgets/pull/1")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Sign in")
+
+
+def test_the_admin_token_works_without_scripts(site, new_page):
+    page = new_page(java_script_enabled=False)
+    page.goto(site.url)
+    for token, outcome in (("wrong", "That is not the admin token."), (ADMIN_TOKEN, "Add secrets")):
+        page.get_by_label("Admin token").fill(token)
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("main")).to_contain_text(outcome)
+
+
+def test_one_user_cannot_see_anothers_private_repository(site, new_page):
+    for login, own, others in (("maintainer", "widgets", "secrets"), ("other", "secrets", "widgets")):
+        page = sign_in(site, new_page(), login)
+        for path in ("/", "/runners", "/health"):
+            page.goto(site.url + path)
+            assert f"acme/{own}" in page.content() and others not in page.content()
+        assert page.goto(f"{site.url}/acme/{others}/pull/1").status == 404
+        assert f"Add {others}" not in page.content()
+
+
+def test_a_review_by_keyboard_with_each_finding_beside_its_line(site, new_page):
+    page = sign_in(site, new_page(viewport={"width": 1400, "height": 900}), "maintainer")
+    page.wait_for_load_state()
+    page.keyboard.press("Tab")
+    expect(page.get_by_role("link", name="Skip to the content")).to_be_focused()
+    page.keyboard.press("j")
+    page.keyboard.press("Enter")
+    lines, cards = page.locator("mark"), page.get_by_role("article")
+    expect(lines).to_have_text([f"debug_print({MARKUP});", "sleep(1);"])
+    page.wait_for_load_state()
+    line, card = lines.first.bounding_box(), cards.first.bounding_box()
+    assert card["x"] >= line["x"] + line["width"] and abs(card["y"] - line["y"]) < 20
+    for key, index in (("j", 0), ("j", 1), ("k", 0)):
+        page.keyboard.press(key)
+        expect(cards.nth(index)).to_be_focused()
+    page.get_by_role("button", name="Grade again").click()
+    expect(page.get_by_role("main")).to_contain_text("It will be graded again")
+
+
+def test_every_page_fits_a_phone_and_follows_the_theme(site, new_page):
+    page = sign_in(site, new_page(viewport={"width": 360, "height": 700}, color_scheme="dark"), "maintainer")
+    tabs = (f"/acme/widgets/pull/1{tab}" for tab in ("", "/items", "/pushes", "/file?path=a.hip"))
+    for path in ("/", "/runners", "/health", *tabs):
+        assert page.goto(site.url + path).ok
+        assert page.locator("html").evaluate("root => root.scrollWidth <= innerWidth"), path
+    expect(page.locator("body")).to_have_css("background-color", "rgb(15, 18, 24)")
+    page.get_by_role("button", name="Switch between light and dark").click()
+    page.reload()
+    expect(page.locator("body")).to_have_css("background-color", "rgb(246, 247, 249)")
+
+
+def test_a_live_log(site, new_page):
+    with httpx.Client(base_url=site.url, trust_env=False, timeout=90) as client:
+        runner = Runner(client, add_runner(site.database, "host", ["acme/widgets"], now()))
+        lease = runner.poll()
+        runner.post(lease, "log", offset=0, text="first\n")
+        page = sign_in(site, new_page(), "maintainer", "/runners")
+        page.get_by_role("link", name="parity").click()
+        log = page.get_by_label("Log")
+        expect(log).to_contain_text("first")
+        runner.post(lease, "log", offset=6, text=f"{MARKUP}\n")
+        expect(log).to_contain_text(f"first\n{MARKUP}")
+        assert log.locator("img").count() == 0
+        runner.finish(lease)
+    expect(page.get_by_role("status")).to_have_text("The log is complete.")
+    expect(page.locator("#job-facts")).not_to_contain_text("running")
+
+
+def test_set_up_leads_from_nothing_to_a_posted_review(tmp_path, hub, new_page):
+    port = free_port()
+    given = {"DATA_DIR": tmp_path / "data", "GITHUB_API_URL": hub.url, "POLL_INTERVAL": "1s"}
+    env = os.environ | {f"GRADELINE_{name}": str(value) for name, value in given.items()}
+    process = Process([*GRADELINE, "serve", "--port", str(port)], env, port, tmp_path / "serve.log")
+    try:
+        link = wait_for(lambda: re.search(r"http://127\.0\.0\.1:\d+/setup\S+", process.log))[0]
+        page = new_page()
+        page.goto(link)
+        assert new_page().goto(link).status == 403
+        page.get_by_label("Organisation").fill("acme")
+        page.get_by_role("button", name="Continue").click()
+        page.get_by_role("button", name="Create the App on GitHub").click()
+        admin_token = page.get_by_label("Admin token").input_value()
+        page.get_by_role("link", name="Install it").click()
+        expect(page.get_by_role("heading")).to_have_text("Install the App")
+
+        project = Project(tmp_path / "project", CHECKLIST)
+        pull = hub.add_repo("acme/widgets", project, private=True).open_pull(project.head("debug_print(1)"))
+        assert wait_for(lambda: conclusion(pull)) == "failure"
+        assert wait_for(lambda: pull.threads) and "A.1" in pull.summary
+        assert [request.path for request in hub.requests if request.status == 403] == []
+
+        page.goto(f"{process.url}/acme/widgets/pull/1")
+        page.get_by_role("link", name="Sign in with GitHub").click()
+        expect(page.locator("mark")).to_have_text("debug_print(1)")
+        assert process.get("/metrics", admin_token).status_code == 200
+        assert admin_token not in process.log and page.goto(link).status == 404
+    finally:
+        process.kill()
+        print(process.log)
