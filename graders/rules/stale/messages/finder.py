@@ -31,17 +31,18 @@ class MessageFinder:
         files = [file for file in comparison.losing("python", "c") if not is_test(file.base_path)]
         removed = [message for file in files for message in _touched(comparison.before(file), file.removed)]
         self._by_word: dict[str, list[Message]] = defaultdict(list)
+        self.words: set[str] = set()
         for message in removed:
             if " " in message.text and all(message.text != new.text for new in self._added(self._file(message))):
-                for word in _keywords(message.text):
+                for word in set(WORD.findall(message.text.lower())):
                     self._by_word[word].append(message)
-        self.words = {form for word in self._by_word for form in (word, word.capitalize())} | {
-            word for message in removed for word in WORD.findall(message.text) if word.lower() in self._by_word
-        }
+                keywords = _keywords(message.text)
+                self.words |= keywords | {word for word in WORD.findall(message.text) if word.lower() in keywords}
 
     def uses(self, hits: Hits) -> Iterator[Use]:
         for path, words in hits.by_file(self.words, "python", "c", "script", where=is_test).items():
-            matches = {match for found in words.values() for match in found}
+            found = {match for matches in words.values() for match in matches}
+            matches = [match for match in found if not self._comparison.is_added(path, match.line)]
             if not (lines := sorted(match.line for match in matches if self._may_expect(match))):
                 continue
             for expectation in expectations_in(self._comparison.head.source(path), lines):
@@ -52,22 +53,23 @@ class MessageFinder:
         """A cheap look at one line, which spares parsing most tests."""
         literals = (first or second for first, second in _LITERAL.findall(match.text))
         return any(
-            self._meeting(Expectation(text.replace("\\\\", "\\"), match.line, is_regex, ignores_case=True))
+            any(self._meeting(Expectation(text.replace("\\\\", "\\"), match.line, is_regex, ignores_case=True)))
             for text in literals
             for is_regex in ((False, True) if re.search(r"[\\|*+?.\[(^${]", text) else (False,))
         )
 
-    def _meeting(self, expectation: Expectation) -> list[Message]:
-        """The removed messages that satisfied the expectation."""
+    def _meeting(self, expectation: Expectation) -> Iterator[Message]:
+        """The removed messages that satisfied the expectation, among those that share its rarest words."""
         groups = []
         for pieces in expectation.alternatives:
-            known = [self._by_word[word] for word in _keywords(" ".join(pieces)) if word in self._by_word]
-            groups += sorted(known, key=len)[:2]
+            text = " ".join(pieces).lower()
+            for words in (set(WORD.findall(text)), _keywords(text)):
+                groups += sorted((self._by_word[word] for word in sorted(words & self._by_word.keys())), key=len)[:2]
         candidates = dict.fromkeys(message for group in groups for message in group[:_MOST_COMPARED])
-        return [message for message in candidates if expectation.is_met_by(message.text)]
+        return (message for message in candidates if expectation.is_met_by(message.text))
 
     def _judge(self, path: str, expectation: Expectation, hits: Hits) -> Iterator[Use]:
-        removed = self._meeting(expectation)
+        removed = list(self._meeting(expectation))
         if not removed:
             return
         old = max(removed, key=lambda one: (len(one.guard & expectation.names), len(one.home & expectation.names)))

@@ -120,8 +120,11 @@ def _covered(piece: str, message: str) -> int | None:
     if HOLE not in message:
         return None
     wanted, given = _TOKEN.findall(piece)[:_MOST_TOKENS], _TOKEN.findall(message)[:_MOST_TOKENS]
+    if set(given).isdisjoint(wanted):
+        return 0 if len(wanted) <= _TOKENS_IN_A_HOLE else None
+    starts = [place for place, token in enumerate(given) if token in (HOLE, wanted[0])]
     # reached[i]: for each place in the message, the best cover of the piece's first i tokens that ends there
-    reached: list[dict[int, int]] = [dict.fromkeys(range(len(given)), 0), *({} for _ in wanted)]
+    reached: list[dict[int, int]] = [dict.fromkeys(starts, 0), *({} for _ in wanted)]
     for index, token in enumerate(wanted):
         for place, score in reached[index].items():
             if place < len(given) and given[place] == HOLE:

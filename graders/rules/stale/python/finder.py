@@ -22,6 +22,9 @@ from graders.rules.stale.source import WORD, Source, language_of
 from graders.rules.stale.uses import Cause, Harm, Renames, Use
 
 _IMPORT = re.compile(r"(?m)^[ \t]*(?:from[ \t]+[\w.]+[ \t]+)?import[ \t]*(?:\([^)]*\)|(?:\\\n|[^\n])*)")
+_OWN = re.compile(r"(?m)^(?:(?:def|class) (\w+)|(\w+) = )")
+_CHAIN = re.compile(r"(?<!\w)\w*+(?:\.\w+)+")
+_BY_STRING = re.compile(r"patch\.object|[gs]etattr\(")
 
 
 class PythonFinder:
@@ -52,29 +55,27 @@ class PythonFinder:
     def _suspect_lines(self, source: Source, found: dict[str, list[Match]]) -> list[int]:
         """Rule lines out by their looks, since parsing is what takes time."""
         imports = list(_IMPORT.finditer(source.code))
-        imported = {word for statement in imports for word in WORD.findall(statement[0])}
-        has_star = any("*" in statement[0] for statement in imports)
-        lines = set()
-        for word, matches in found.items():
-            is_module = word in self._losses.modules and word not in self._losses.names | self._losses.callables
-            is_own = (
-                re.search(rf"(?m)^(?:(?:def|class) {re.escape(word)}\b|{re.escape(word)} = )", source.code) is not None
-            )
-            is_changed = self._comparison.change.file(source.path) is not None
-            by_itself = (word in imported or has_star or is_changed) and not (
-                is_own and word not in self._losses.callables
-            )
-            for match in matches:
-                owners = re.findall(rf"(\w*)[\w.]*\.{re.escape(word)}\b", source.between(match.line, match.line))
-                quoted = re.search(r"patch\.object|[gs]etattr\(", match.text) or "__all__" in source.text
-                if by_itself or quoted or any(not is_module or owner in imported for owner in owners):
-                    lines.add(match.line)
+        lines = set(self._lines_reaching(source, found, " ".join(statement[0] for statement in imports)))
         if unbound := self._losses.unbound.get(source.path):
             numbered = enumerate(source.uncommented.split("\n"), 1)
             lines |= {number for number, text in numbered if not unbound.isdisjoint(WORD.findall(text))}
         if source.path in self._moved:
             lines |= {source.line_of(statement.end() - 1) for statement in imports}
         return sorted(lines)
+
+    def _lines_reaching(self, source: Source, found: dict[str, list[Match]], imports: str) -> Iterator[int]:
+        """The hits that may reach into another module: by an import, or as an attribute."""
+        losses, imported = self._losses, set(WORD.findall(imports))
+        own = {first or second for first, second in _OWN.findall(source.code)}
+        sees_all = "*" in imports or self._comparison.change.file(source.path) is not None
+        for word, matches in found.items():
+            is_module = word not in losses.names and word not in losses.callables
+            is_bare = word in imported or (sees_all and (word not in own or word in losses.callables))
+            for match in matches:
+                chains = (chain.split(".") for chain in _CHAIN.findall(source.between(match.line, match.line)))
+                is_attribute = any(word in rest and (not is_module or root in imported) for root, *rest in chains)
+                if is_bare or is_attribute or _BY_STRING.search(match.text):
+                    yield match.line
 
     def _check(self, path: str, reference: Reference, hits: Hits) -> Iterator[Use]:
         if reference.level is None and hasattr(builtins, reference.parts[0]):

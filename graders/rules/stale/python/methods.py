@@ -31,10 +31,11 @@ def is_defined(name: str, hits: Hits) -> bool:
 def orphaned_calls(comparison: Comparison, losses: Losses, hits: Hits) -> Iterator[Use]:
     """`anything.name(...)`, where the repository no longer defines the name at all."""
     for name, owner in losses.owners.items():
-        if may_be_inherited(name) or is_defined(name, hits):
+        matches = [match for match in hits.lines(name, "python") if f".{name}(" in match.text]
+        if not matches or may_be_inherited(name) or is_defined(name, hits):
             continue
         call = re.compile(rf"(\w*)[\w.]*(?:\(\))?\.{name}\(")
-        for match in hits.lines(name, "python"):
+        for match in matches:
             source = comparison.head.source(match.path)
             found = call.search(source.code, source.offset_of(match.line), source.offset_of(match.line + 1))
             if not found or found[1] in (*WELL_KNOWN, "super", "self", "cls"):

@@ -22,6 +22,8 @@ _IMPORT_REACH = 30
 def names_written(source: Source, line: int) -> Iterator[tuple[tuple[str, ...], Harm]]:
     """Each dotted name on the line, with what it costs if it does not resolve."""
     text, start = source.lines[line - 1], source.offset_of(line)
+    if source.language == "python" and source.code.startswith(text, start):
+        return  # no string and no comment
     for found in _DOTTED.finditer(text):
         offset, parts = start + found.start(), tuple(re.split("[.:]", found[0]))
         if (source.language == "python" and source.span_at(offset) is None) or parts[-1] in _FILE_SUFFIXES:
