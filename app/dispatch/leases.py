@@ -56,7 +56,7 @@ class Leases:
     def claim(self, runner: RunnerAccount, request: LeaseRequest) -> Lease | None:
         offer = Offer(runner.name, runner.repositories, request)
         with self.database.read() as session:  # most polls find nothing, and need no lock
-            if Outlook(session, self.settings, self.clock()).next_for(offer) is None:
+            if not Outlook(session, self.settings, self.clock()).has_work_for(offer):
                 return None
         with exclusive(self.database) as session:
             job = Outlook(session, self.settings, self.clock()).next_for(offer)

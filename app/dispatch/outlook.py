@@ -39,15 +39,17 @@ class Prospect:
     """What lies ahead of a job that has not ended."""
 
     note: str
-    has_runner: bool
     under_way: bool
     overdue: bool = False
     place: int | None = None
+    shortage: str = ""
+    """Why no runner can take it, if none can."""
 
     @property
     def gist(self) -> str:
         """Changes when the pull request should be told again: for its place, each time that halves."""
-        return f"{self.has_runner:d}{self.under_way:d}{self.overdue:d}{(self.place or 0).bit_length()}"
+        kind = self.shortage.partition(":")[0]  # what follows is a runner's own words, which may change with each poll
+        return f"{self.under_way:d}{self.overdue:d}{(self.place or 0).bit_length()} {kind}"
 
 
 class Outlook:
@@ -87,6 +89,12 @@ class Outlook:
         """Those that are running, by job."""
         return {one.job: one for one in self._session.scalars(select(LeaseRow).where(LeaseRow.status == "running"))}
 
+    def has_work_for(self, offer: Offer) -> bool:
+        """Far cheaper than `next_for`: it looks at one job of each kind, and orders nothing."""
+        queued = select(func.min(JobRow.id)).where(JobRow.state == "queued", JobRow.arch == offer.request.arch)
+        samples = select(JobRow).where(JobRow.id.in_(queued.group_by(JobRow.repo, JobRow.environment, JobRow.fork)))
+        return any(offer.fits(job) and not self._over_budget(job) for job in self._session.scalars(samples).all())
+
     def next_for(self, offer: Offer) -> JobRow | None:
         for job in self.queue:
             shunned = job.shunned_runner == offer.runner and job.shunned_until and self._now < job.shunned_until
@@ -98,20 +106,20 @@ class Outlook:
         overdue = (self._now - job.queued_at).total_seconds() > self._settings.gpu_deadline
         late = " The check no longer waits for it, and is updated when the result comes." if overdue else ""
         if job.state == "running":
-            return Prospect(f"Running.{late}", has_runner=True, under_way=True, overdue=overdue)
+            return Prospect(f"Running.{late}", under_way=True, overdue=overdue)
         shortage = next(self._shortages(job), "")
         if job.state == "awaiting-approval":
-            return Prospect(f"{job.note} {shortage}".strip(), has_runner=not shortage, under_way=False)
+            return Prospect(f"{job.note} {shortage}".strip(), under_way=False, shortage=shortage)
         place = self._places[job.id]
         where = f"Place {place} in the {job.arch} queue"
         if shortage:
-            return Prospect(f"{where}. {shortage}", has_runner=False, under_way=False, place=place)
+            return Prospect(f"{where}. {shortage}", under_way=False, place=place, shortage=shortage)
         if self._over_budget(job):
             note = f"{where}. This repository has spent today's GPU budget, which renews at 00:00 UTC."
-            return Prospect(note, has_runner=True, under_way=False, place=place)
+            return Prospect(note, under_way=False, place=place)
         again = ", after a runner failed" if job.setbacks else ""
         note = f"{where}, waiting for a free runner{again}.{late}"
-        return Prospect(note, has_runner=True, under_way=True, overdue=overdue, place=place)
+        return Prospect(note, under_way=True, overdue=overdue, place=place)
 
     def _shortages(self, job: JobRow) -> Iterator[str]:
         """Why no runner can take it, the most basic reason first."""

@@ -140,7 +140,7 @@ def _prospect(row: JobRow, outlook: Outlook) -> Progress:
     return Progress(
         "running" if row.state == "running" else "queued" if row.state == "queued" else "awaiting-approval",
         prospect.note,
-        has_runner=prospect.has_runner,
+        has_runner=not prospect.shortage,
         under_way=prospect.under_way,
         overdue=prospect.overdue,
     )

@@ -1,6 +1,7 @@
 """The service's side of GPU jobs, behind one object. Every method blocks, and any worker may call any of them."""
 
 import logging
+import threading
 from collections.abc import Callable
 from datetime import datetime
 from functools import cached_property
@@ -40,9 +41,10 @@ class Dispatch:
         """`on_change(repo, number)` asks for a regrade. It is called outside any transaction, at least once."""
         self._database, self._settings, self._mirrors = database, settings, mirrors
         self._on_change, self._clock = on_change, clock
-        self.leases = Leases(database, settings, clock)
+        self._leases = Leases(database, settings, clock)
         self._listening_since: datetime | None = None
         self._swept_at = clock()
+        self._announcing = threading.Lock()
 
     @cached_property
     def router(self) -> "APIRouter":
@@ -50,7 +52,7 @@ class Dispatch:
         from app.dispatch.api import RunnerApi
 
         self._listening_since = self._clock()
-        return RunnerApi(self.leases, self._mirrors, self._announce).router()
+        return RunnerApi(self._leases, self._mirrors, self._announce).router()
 
     def source_for(
         self, repo: str, number: int, *, fork: bool, draft: bool, author: str, clone_url: str = ""
@@ -79,7 +81,7 @@ class Dispatch:
     def sweep(self) -> None:
         """Expire silent leases, notice deadlines and runners that came or left, and ask for the regrades owed."""
         if self._has_been_listening():
-            self.leases.expire()
+            self._leases.expire()
             self._notice_changes()
         self._announce()
         self._swept_at = self._clock()
@@ -146,6 +148,14 @@ class Dispatch:
                 session.execute(still_live.values(told=gist, news_at=self._clock()))
 
     def _announce(self) -> None:
+        """One thread at a time, or many results at once would each repeat all the news. Sweeps catch what is left."""
+        if self._announcing.acquire(blocking=False):
+            try:
+                self._ask_for_regrades()
+            finally:
+                self._announcing.release()
+
+    def _ask_for_regrades(self) -> None:
         with self._database.read() as session:
             news = session.scalars(select(JobRow).where(JobRow.news_at.is_not(None))).all()
         for repo, number in dict.fromkeys((job.repo, job.number) for job in news):

@@ -92,7 +92,7 @@ def _advice(unproven: Mapping[Step, Standing]) -> str:
 
 
 def _machine(step: Step) -> str:
-    return f"a {step.arch} machine" if step.on_device else "any machine"
+    return f"a machine with {step.arch}" if step.on_device else "any machine"
 
 
 def _claimable(plan: Plan, standings: Mapping[Step, Standing]) -> bool:

@@ -79,6 +79,13 @@ def test_a_pull_request_hears_once_that_its_runner_went_offline(bench):
     assert (bench.job().holds_check, "is online" in bench.job().note) == (False, True)
 
 
+def test_a_pull_request_hears_a_new_reason_but_not_each_rewording(bench):
+    bench.grade()
+    runner, sizes = bench.runner(), iter(range(100))
+    bench.wait(200, lambda: runner.poll(unavailable=f"in use, with {next(sizes)} GiB taken"))
+    assert bench.regrades == [1]
+
+
 def test_past_the_deadline_the_check_lets_go_and_a_later_result_still_counts(bench):
     runner = bench.runner()
     bench.grade(1), bench.grade(2)
