@@ -2,11 +2,13 @@
 
     npm install --prefix /tmp/github-spec @octokit/openapi @octokit/graphql-schema
     .venv/bin/pip install --target /tmp/github-spec/python graphql-core
-    PYTHONPATH=.:/tmp/github-spec/python .venv/bin/python tools/check_github_requests.py /tmp/github-spec/node_modules
+    PYTHONPATH=/tmp/github-spec/python .venv/bin/python -m tools.check_github_requests /tmp/github-spec/node_modules
 
+Further arguments name the tests to run.
 The check is stricter than the descriptions in one way: a body field that they do not list is a fault.
 """
 
+import functools
 import json
 import re
 import sys
@@ -29,14 +31,15 @@ class Descriptions:
     def __init__(self, modules: Path) -> None:
         self._rest = json.loads((modules / "@octokit/openapi/generated/api.github.com.json").read_bytes())
         source = (modules / "@octokit/graphql-schema/schema.graphql").read_text(encoding="utf-8")
+        self.template_of = functools.cache(self._template_of)
         self._graphql = graphql.build_schema(source, assume_valid=True)
 
-    def template_of(self, method: str, path: str) -> str | None:
+    def _template_of(self, method: str, path: str) -> str | None:
         """The most literal of the paths that fit."""
         fitting = (
             template
             for template, operations in self._rest["paths"].items()
-            if method.lower() in operations and re.fullmatch(re.sub(r"\{[^}]+\}", "[^/]+", template), path)
+            if method.lower() in operations and _fits(template.split("/"), path.split("/"))
         )
         return min(fitting, key=lambda template: template.count("{"), default=None)
 
@@ -83,10 +86,15 @@ class Descriptions:
         return self._resolve(self._rest["components"][kind][name])
 
 
+def _fits(template: list[str], path: list[str]) -> bool:
+    pairs = zip(template, path, strict=False)
+    return len(template) == len(path) and all(wanted == given or wanted.startswith("{") for wanted, given in pairs)
+
+
 def main() -> int:
     descriptions = Descriptions(Path(sys.argv[1]))
     with patch.object(Connection, "send", autospec=True, side_effect=Connection.send) as send:
-        status = pytest.main(["-q", *TESTS])
+        status = pytest.main(["-q", *(sys.argv[2:] or TESTS)])
     seen: Counter[str] = Counter()
     faults: set[str] = set()
     for _, method, path, params, body, _ in (call.args for call in send.call_args_list):

@@ -24,6 +24,8 @@ T = TypeVar("T")
 
 FETCH_TIMEOUT = 3600
 _FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--recurse-submodules=no", "--filter=blob:none")
+_NO_FETCH_WITHIN_A_FETCH = {"GIT_NO_LAZY_FETCH": "1"}
+"""Over plain-file HTTP, git would start another fetch for each object that it is about to download, without end."""
 _COMMIT = re.compile(r"[0-9a-f]{40}")
 _READY = "gradeline-ready"
 """Written last, so that a mirror whose making or deletion was interrupted is made again."""
@@ -156,7 +158,7 @@ class Mirror:
                 command,
                 input=stdin,
                 capture_output=True,
-                env=self.repository.environment(),
+                env=self.repository.environment() | _NO_FETCH_WITHIN_A_FETCH,
                 pass_fds=(lock,),
                 timeout=FETCH_TIMEOUT,
             )
@@ -183,6 +185,7 @@ def _variables(path: Path, remote: Remote) -> tuple[tuple[str, str], ...]:
         "credential.helper": "",  # which would store a token that is part of the address
         "core.hooksPath": os.devnull,
         "fetch.unpackLimit": "1",
+        "gc.autoPackLimit": "400",  # each review adds two packs, and repacking a monorepo takes minutes
         "gc.autoDetach": "false",
         "maintenance.autoDetach": "false",
         "http.lowSpeedLimit": "100",

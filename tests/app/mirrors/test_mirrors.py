@@ -1,10 +1,15 @@
 import base64
 import gc
+import itertools
 import os
 import shutil
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
 
@@ -172,3 +177,39 @@ def test_pruning_takes_the_least_recently_used_and_spares_one_in_use(desk, tmp_p
     assert [path.exists() for path in (in_use.path, old, new)] == [True, False, True]
     assert mirrors.prune() == 0
     assert mirrors.with_commit("a/old", commit).commit(commit) == commit
+
+
+@pytest.mark.parametrize("form", ["{}", "file://{}"])
+def test_a_remote_without_partial_clones_gives_everything(desk, form):
+    desk.open({"a.py": "eval(a)\n"})
+    desk.repo.clone_url = form.format(desk.repo.path)
+    assert desk.grade().outcome == "FAIL"
+    assert desk.hub.fetches == []
+
+
+@pytest.mark.skipif(b"GIT_NO_LAZY_FETCH" not in Path(shutil.which("git")).read_bytes(), reason="git is too old")
+def test_a_remote_of_plain_files_does_not_make_git_fetch_without_end(desk):
+    desk.open({"a.py": "eval(a)\n"})
+    desk.source.git("update-server-info")
+    served = itertools.count()
+
+    class Bounded(SimpleHTTPRequestHandler):
+        def do_GET(self):
+            self.send_error(500) if next(served) > 40 else super().do_GET()
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Bounded, directory=desk.source.path)) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        desk.repo.clone_url = f"http://127.0.0.1:{server.server_port}/.git"
+        assert desk.grade().outcome == "FAIL"
+        server.shutdown()
+
+
+def test_a_repacked_mirror_is_still_whole_and_still_partial(make_desk):
+    desk = make_desk("root: lib\n" + CHECKLIST, files=FILES)
+    desk.open({"lib/a.py": "x = 2\n"})
+    gathered = desk.gather()
+    before = held(gathered.repository)
+    gathered.repository.run("gc", "--quiet")
+    assert (held(gathered.repository), gathered.mirror.heal()) == (before, False)
+    desk.push({"lib/b.py": "eval(b)\n"})
+    assert desk.grade().outcome == "FAIL"
