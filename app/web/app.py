@@ -1,5 +1,9 @@
 """The dashboard as one application, which the server mounts behind the webhook and the runner API."""
 
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import nullcontext
+
 from fastapi import APIRouter, Depends, FastAPI, HTTPException, Request, Response
 from fastapi.responses import RedirectResponse
 from sqlalchemy.exc import OperationalError
@@ -11,6 +15,9 @@ from app.web.rendering import new_site, problem, wants_page
 from app.web.routes import api, health, pulls, review, runners, sign_in
 from app.web.site import SignedOut, Site, signed_in
 
+READS_AT_ONCE = 12
+"""A page can wait seconds for GitHub, in a thread of the same pool that the webhook needs."""
+
 
 def create_dashboard(context: Context) -> FastAPI:
     app = new_site()
@@ -18,6 +25,14 @@ def create_dashboard(context: Context) -> FastAPI:
     app.include_router(sign_in.router)
     for router in (api.router, pulls.router, review.router, runners.router, health.router, _everything_else()):
         app.include_router(router, dependencies=[Depends(signed_in)])
+
+    reading = asyncio.Semaphore(READS_AT_ONCE)
+
+    @app.middleware("http")
+    async def take_turns(request: Request, answer: Callable[[Request], Awaitable[Response]]) -> Response:
+        """A form is left out: its sender could hold a place for as long as it liked."""
+        async with reading if request.method == "GET" else nullcontext():
+            return await answer(request)
 
     @app.exception_handler(SignedOut)
     def signed_out(request: Request, _: SignedOut) -> Response:

@@ -18,7 +18,7 @@ from app.service.context import Context
 from app.store.tables import PullRow
 from checklist.errors import InputError
 from graders.change import FileChange
-from graders.change.git import read_files as read_files
+from graders.change.git import NOT_FETCHED, read_files
 from graders.redact import Redactor
 from graders.review import FileSummary, Review
 
@@ -110,6 +110,9 @@ class Diffs:
         checklist = checklist_at(repository, tip, default=settings.checklist, service_dir=settings.checklists_dir)
         if head != pull.head:  # a force-push may have left it behind
             mirror.fetch_commit(head)
-        mirror.fetch_files([base, head], *paths)
-        files = read_files(repository, (base, head), [f":(top,literal){path}" for path in paths])
+        inside = [path for path in paths if checklist.relative(path)]
+        files = [FileChange(path, "modified", unread=NOT_FETCHED) for path in paths if not checklist.relative(path)]
+        if inside:
+            mirror.fetch_files([base, head], *inside)
+            files += read_files(repository, (base, head), [f":(top,literal){path}" for path in inside])
         return Diff({file.path: file for file in files}, Redactor(checklist.redact))

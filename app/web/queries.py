@@ -37,6 +37,7 @@ class PullFilter:
 @dataclass(frozen=True)
 class PullEntry:
     pull: PullRow
+    reviewed_head: str | None
     open_findings: int | None
     has_jobs: bool
     """One is queued or running."""
@@ -62,9 +63,12 @@ def count_by_state(session: Session, wanted: PullFilter) -> dict[str, int]:
 
 
 def pull_entries(session: Session, wanted: PullFilter, *, page: int, size: int) -> list[PullEntry]:
-    latest = select(ReviewRow.open_findings).where(ReviewRow.pull_id == PullRow.id).order_by(ReviewRow.id.desc())
+    latest = (
+        select(column).where(ReviewRow.pull_id == PullRow.id).order_by(ReviewRow.id.desc()).limit(1).scalar_subquery()
+        for column in (ReviewRow.head, ReviewRow.open_findings)
+    )
     its_jobs = (JobRow.repo == PullRow.repo, JobRow.number == PullRow.number, JobRow.state.in_(("queued", "running")))
-    query = select(PullRow, latest.limit(1).scalar_subquery(), exists().where(*its_jobs)).where(*wanted.conditions())
+    query = select(PullRow, *latest, exists().where(*its_jobs)).where(*wanted.conditions())
     if wanted.state != "all":
         query = query.where(PullRow.state == wanted.state)
     query = query.order_by(PullRow.updated_at.desc(), PullRow.id).limit(size).offset((page - 1) * size)

@@ -52,10 +52,11 @@ def test_pull_requests_are_filtered_and_paged(rig):
     assert (answer["total"], [pull["number"] for pull in answer["pulls"]]) == (58, [4, 5])
 
 
-def test_a_failed_review_does_not_show_its_last_outcome_and_only_writers_get_the_cause(rig):
+def test_an_outdated_outcome_is_not_shown_and_only_writers_get_a_failures_cause(rig):
     rig.repo(reader="read")
     add_pull(rig, 1, outcome="PASS", status="failed", error="git could not fetch from the-inner-host")
-    assert re.findall(r'class="state.*?</svg>([^<]+)', rig.admin.get("/").text) == ["REVIEW FAILED"]
+    add_pull(rig, 2, outcome="PASS", paused=True, head="a" * 40)
+    assert re.findall(r'class="state.*?</svg>([^<]+)', rig.admin.get("/").text) == ["REVIEW FAILED", "NOT REVIEWED"]
     assert "the-inner-host" in rig.admin.get("/acme/widgets/pull/1/items").text
     page = rig.sign_in("reader").get("/acme/widgets/pull/1").text
     assert "The latest review failed" in page and "the-inner-host" not in page

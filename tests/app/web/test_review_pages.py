@@ -8,7 +8,7 @@ from app.store.reviews import save_review
 from app.web import diffs
 from graders.review import Review, Usage
 from graders.waivers import waive
-from tests.app.web.rig import marked_lines
+from tests.app.web.rig import CHECKLIST, marked_lines
 from tests.service_harness import wait_for
 
 pytestmark = pytest.mark.service
@@ -157,3 +157,16 @@ def test_a_bad_address_gets_a_clear_answer(rig):
         assert rig.admin.get(path).status_code == 404, path
     for path in ("/?q=%00%25", "/?page=99", f"{pull.page}?page=99", f"{pull.page}/file?path=widget.py&line=nowhere"):
         assert rig.admin.get(path).status_code == 200, path
+
+
+def test_files_outside_the_checklists_root_are_listed_and_not_fetched(rig):
+    repo = rig.repo()
+    project = rig.projects[repo.name]
+    repo.set_branch("main", project.commit(files={".gradeline.yml": f"root: lib\n{CHECKLIST}"}))
+    project.git("switch", "-q", "--detach")
+    head = project.commit(files={"lib/a.py": "debug_print(1)\n", "other/b.py": "far_away = 1\n"})
+    pull = rig.grade(repo.open_pull(head))
+    assert marked_lines(rig.admin.get(pull.page)) == ["debug_print(1)"]
+    for path in (pull.page, f"{pull.page}/file?path=other/b.py"):
+        page = rig.admin.get(path).text
+        assert "Not shown: outside the checklist" in page and "far_away" not in page
