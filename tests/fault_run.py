@@ -52,7 +52,8 @@ class FaultRun:
             self.service.wait_for_retries(timeout)
         injected = Counter(f"github {one.status}" for one in self.hub.requests if one.status in (403, 429, 502))
         lost = sum(not 200 <= attempt["status_code"] < 300 for attempt in self.hub.attempts)
-        totals = {"failed deliveries": lost, "model calls": len(self.model.requests)}
+        resumed = sum(record.get("workflows", 0) for process in self.service.processes for record in process.records)
+        totals = {"interrupted workflows": resumed, "failed deliveries": lost, "model calls": len(self.model.requests)}
         return self.counts | injected | Counter(totals), round(time.monotonic() - started)
 
     def faults(self):
@@ -119,6 +120,9 @@ class FaultRun:
     def _kill(self):
         """The worker comes back on another disk, so its reviews have to be taken over."""
         name = self.random.choice(("serve", "worker"))
+        wait_for(self.processes[name].is_ready)
+        self._push()
+        time.sleep(self.random.uniform(0.1, 1.5))
         self.processes[name].kill()
         self.counts[f"kill -9 of {name}"] += 1
         self._start(name)

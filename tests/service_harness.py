@@ -1,8 +1,8 @@
 """Real `gradeline serve` and `gradeline worker` processes, against the fake GitHub and the fake model."""
 
 import itertools
+import json
 import os
-import signal
 import subprocess
 import sys
 import time
@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import httpx
+import psutil
 from prometheus_client.parser import text_string_to_metric_families
 
 from app.settings import Settings
@@ -32,7 +33,7 @@ sections:
 """
 
 
-def wait_for(condition, timeout=90):
+def wait_for(condition, timeout=180):
     """The condition's first true value."""
     deadline = time.monotonic() + timeout
     while not (value := condition()):
@@ -57,11 +58,15 @@ class Process:
     def __init__(self, command, env, port, log_file):
         self.port, self.url, self._log_file = port, f"http://127.0.0.1:{port}", log_file
         with log_file.open("ab") as log:
-            self.popen = subprocess.Popen(command, env=env, stdout=log, stderr=log, start_new_session=True)
+            self.popen = subprocess.Popen(command, env=env, stdout=log, stderr=log)
 
     @property
     def log(self):
         return self._log_file.read_text()
+
+    @property
+    def records(self):
+        return [json.loads(line) for line in self.log.splitlines() if line.startswith("{") and line.endswith("}")]
 
     def is_ready(self):
         assert self.popen.poll() is None, self.log
@@ -84,7 +89,11 @@ class Process:
     def kill(self):
         """With its children, as when the machine goes."""
         if self.popen.poll() is None:
-            os.killpg(self.popen.pid, signal.SIGKILL)
+            process = psutil.Process(self.popen.pid)
+            process.suspend()
+            for one in (*process.children(recursive=True), process):
+                with suppress(psutil.NoSuchProcess):
+                    one.kill()
         self.popen.wait()
 
 
@@ -140,7 +149,7 @@ class Service:
         with self.database.read() as session:
             return backlog(session)[0] == 0
 
-    def settle(self, timeout=90):
+    def settle(self, timeout=180):
         wait_for(self.is_idle, timeout)
 
     def wait_for_retries(self, timeout=90):

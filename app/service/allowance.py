@@ -16,7 +16,11 @@ from app.store.spending import OUTSIDER_WINDOW, admit_outsider, reserve_tokens
 from app.store.tables import PullRow
 from graders.memory import digest
 from graders.model.setup import ModelSetup
-from graders.review import Review
+from graders.review import Review, Usage
+
+_REVIEW_CAP = "This review has reached its token cap. Comment /gradeline review to go on."
+_DAILY_CAP = "This repository has reached its daily token cap. It will be graded later."
+_OUTSIDER_CAP = "This author's changes have used up their model reviews for the hour. It will be graded after that."
 
 
 @dataclass(frozen=True)
@@ -31,28 +35,38 @@ class Allowance:
         if retries >= self.settings.outage_retries:
             return None
         causes = {item.cause for item in review.items if not item.waived}
+        backoff = float(self.settings.outage_delay * 2**retries)
         if "outage" in causes:
-            return float(self.settings.outage_delay * 2**retries)
-        return self.larger_after if "budget" in causes else None
+            return backoff
+        return max(backoff, self.larger_after) if "budget" in causes and self.larger_after is not None else None
 
 
 def allowance_for(
-    context: Context, api: RepositoryApi, row: PullRow, gathered: Gathered, *, asked: bool, limit_author: bool
+    context: Context,
+    api: RepositoryApi,
+    row: PullRow,
+    gathered: Gathered,
+    *,
+    asked: bool,
+    limit_author: bool,
+    spent: Usage,
 ) -> Allowance:
+    """`spent` is what this commit's review has used already, so that passing events do not renew its cap."""
     settings, model = context.settings, context.settings.model_setup()
     if model is None or (gathered.pull.draft and not asked):
         return Allowance(settings, model)
+    wanted = settings.review_tokens - spent.input_tokens - spent.output_tokens
+    if wanted <= 0:
+        return Allowance(settings, replace(model, withheld=_REVIEW_CAP))
     if limit_author and not _admitted(context, api, row, gathered):
-        reason = "This author's changes have used up their model reviews for the hour. It will be graded after that."
-        return Allowance(settings, replace(model, withheld=reason), OUTSIDER_WINDOW.total_seconds())
+        return Allowance(settings, replace(model, withheld=_OUTSIDER_CAP), OUTSIDER_WINDOW.total_seconds())
     with context.database.transaction() as session:
         held = ensure_pull(session, row.repo, row.number)
-        grant = reserve_tokens(session, held, wanted=settings.review_tokens, daily_cap=settings.daily_tokens)
-    if grant.tokens == settings.review_tokens:
+        grant = reserve_tokens(session, held, wanted=wanted, daily_cap=settings.daily_tokens)
+    model = replace(model, token_cap=grant.tokens, withheld=None if grant.tokens else _DAILY_CAP)
+    if grant.tokens == wanted:
         return Allowance(settings, model)
-    withheld = None if grant.tokens else "This repository has reached its daily token cap. It will be graded later."
-    larger_after = settings.outage_delay if grant.crowded else _until_tomorrow()
-    return Allowance(settings, replace(model, token_cap=grant.tokens, withheld=withheld), larger_after)
+    return Allowance(settings, model, 0 if grant.crowded else _until_tomorrow())
 
 
 def put_off_outsiders_comments(context: Context, api: RepositoryApi, batch: Batch) -> bool:

@@ -36,6 +36,11 @@ class Batch:
         return min(event.starts - event.failures for event in self.events) - 1
 
     @property
+    def retries(self) -> int:
+        """Of what was left ungraded. One that other events brought forward has not been used up."""
+        return int(max(max(0, one.details.get("retries", 0) - (one.due_at > now())) for one in self.events))
+
+    @property
     def has_failed(self) -> bool:
         return any(event.failures for event in self.events)
 

@@ -1,13 +1,17 @@
 """Take in an authentic delivery, whether the webhook brought it or a catch-up fetched it."""
 
+import logging
 from functools import partial
 from typing import Literal
 
 from app.service.context import Context
 from app.service.events import Payload, from_delivery, number_at, text_at, value_at
+from app.service.owners import NOT_ALLOWED
 from app.store.pulls import list_pulls, retire_repositories
 
 Receipt = Literal["queued", "duplicate", "ignored", "owner-not-allowed"]
+
+log = logging.getLogger(__name__)
 
 
 def take_in(context: Context, delivery: str, name: str, payload: Payload, *, late: bool = False) -> Receipt:
@@ -18,6 +22,7 @@ def take_in(context: Context, delivery: str, name: str, payload: Payload, *, lat
     if not events:
         return "ignored"
     if context.owners.refuse_at_once(events[0].repo):
+        log.warning(NOT_ALLOWED, extra={"repo": events[0].repo})
         return "owner-not-allowed"
     return "queued" if context.inbox.accept(events, delivery) else "duplicate"
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection
 from app.github.errors import Refused
 
 EVERYONE = "*"
+NOT_ALLOWED = "Not reviewed: add the repository's owner to GRADELINE_ALLOWED_OWNERS"
 
 
 class Owners:

@@ -23,29 +23,32 @@ def details_url(settings: Settings, repo: str, number: int) -> str | None:
     return settings.public_url and f"{settings.public_url}/{repo}/pull/{number}"
 
 
-def in_shadow(context: Context, repo: str) -> bool:
-    """As far as is known without reading the checklist."""
+def in_shadow(context: Context, repo: str, last: Review | None) -> bool:
+    """As far as is known without reading the checklist: from the pull request's last review, or else from another's."""
+    if context.settings.shadow or last:
+        return context.settings.shadow or (last is not None and last.shadow)
     with context.database.read() as session:
         known = session.get(RepositoryRow, repo)
-    return context.settings.shadow or (known is not None and known.shadow)
+    return known is not None and known.shadow
 
 
 def report_merge_group(context: Context, api: RepositoryApi, batch: Batch) -> None:
-    if in_shadow(context, batch.repo):
-        return
     with context.database.read() as session:
         review = _stored_review(session, batch.repo, batch.latest("number"))
-    pull_review.publish_merge_group(api, batch.subject, review)
+    if not in_shadow(context, batch.repo, review):
+        pull_review.publish_merge_group(api, batch.subject, review)
 
 
 def announce_failure(context: Context, batch: Batch, reason: str) -> None:
     """A merge group's report is a single write, so if that failed there is nothing else to try."""
-    if batch.is_merge_group or in_shadow(context, batch.repo) or not context.owners.allow(batch.repo):
+    if batch.is_merge_group or not context.owners.allow(batch.repo):
         return
-    api, number = repository_of(context, batch), int(batch.subject)
+    number = int(batch.subject)
     with context.database.read() as session:
         previous = _stored_review(session, batch.repo, number)
-    pull_review.publish_failure(api, number, api.pull(number).head, reason, previous)
+    if not in_shadow(context, batch.repo, previous):
+        api = repository_of(context, batch)
+        pull_review.publish_failure(api, number, api.pull(number).head, reason, previous)
 
 
 def _stored_review(session: Session, repo: str, number: int | None) -> Review | None:

@@ -20,7 +20,7 @@ from app.store import now
 from app.store.pulls import ensure_pull, note_repository, note_shadow
 from app.store.reviews import latest_review, record_latency, save_grading
 from app.store.tables import PullRow
-from graders.review import Review
+from graders.review import Review, Usage
 
 _SECOND_LOOK_SECONDS = 3
 
@@ -38,23 +38,30 @@ class _PullTurn:
         self.link = details_url(context.settings, batch.repo, self.pull.number)
 
     def take(self) -> None:
+        """Commands are not obeyed in shadow mode. Grading tells whether that has ended, and then they are looked up."""
         context, api, batch, pull = self.context, self.api, self.batch, self.pull
         self._note_state()
-        shadow = in_shadow(context, batch.repo)
-        wishes = Wishes() if shadow else obey(context, api, batch, pull)
-        with self.database.read() as session:
-            row = self._row(session)
-            last = latest_review(session, row)
+        row, last = self._stored()
+        was_shadow = shadow = in_shadow(context, batch.repo, last)
+        wishes = Wishes()
+        if batch.has(Kind.COMMAND) and not shadow:
+            wishes = obey(context, api, batch, pull)
+            row, last = self._stored()
         if not pull.open:
             context.dispatch.cancel(batch.repo, pull.number)
-        if self._is_to_be_graded(row, wishes):
+        if self._may_be_graded(row) and (shadow or self._calls_for_grading(wishes)):
             if batch.has(Kind.RERUN) and not shadow:
                 pull_review.restart(api, pull)
-            self._review(row, last, wishes)
+            shadow = self._review(row, last, wishes).shadow
         elif not shadow:
             self._tidy(last, wishes)
-        if batch.has(Kind.POLLED) and pull.open and not in_shadow(context, batch.repo):
+        if pull.open and not shadow and (batch.has(Kind.POLLED) or (was_shadow and batch.has(Kind.COMMAND))):
             queue_unanswered(context, api, batch, pull)
+
+    def _stored(self) -> tuple[PullRow, Review | None]:
+        with self.database.read() as session:
+            row = self._row(session)
+            return row, latest_review(session, row)
 
     def _note_state(self) -> None:
         batch, pull = self.batch, self.pull
@@ -65,7 +72,9 @@ class _PullTurn:
             row.title, row.author, row.draft = pull.title, pull.author, pull.draft
             row.head, row.base = pull.head, pull.base
             row.state = "open" if pull.open else "merged" if pull.merged else "closed"
-            row.status, row.updated_at = "reviewing", now()
+            row.updated_at = now()
+            if not batch.has_only(Kind.COMMAND):
+                row.status = "reviewing"
             if batch.has(Kind.RERUN):
                 row.asked_head = pull.head
             if batch.has(Kind.CHANGED):
@@ -73,10 +82,11 @@ class _PullTurn:
             if batch.latest("moved_from") == pull.head:  # GitHub's API can lag behind its own webhook
                 self._again(session, _SECOND_LOOK_SECONDS)
 
-    def _is_to_be_graded(self, row: PullRow, wishes: Wishes) -> bool:
+    def _may_be_graded(self, row: PullRow) -> bool:
+        return self.pull.open and (not row.paused or row.asked_head == self.pull.head)
+
+    def _calls_for_grading(self, wishes: Wishes) -> bool:
         """After a failure even a mere command leads to a review, which takes the failure's notice down."""
-        if not self.pull.open or (row.paused and row.asked_head != self.pull.head):
-            return False
         return wishes.regrade or self.batch.has_failed or not self.batch.has_only(Kind.COMMAND)
 
     def _tidy(self, last: Review | None, wishes: Wishes) -> None:
@@ -85,12 +95,14 @@ class _PullTurn:
         if wishes.paused or not self.pull.open:
             pull_review.withdraw(self.api, self.pull.number)
 
-    def _review(self, row: PullRow, last: Review | None, wishes: Wishes) -> None:
+    def _review(self, row: PullRow, last: Review | None, wishes: Wishes) -> Review:
         context, api, batch = self.context, self.api, self.batch
         gathered = self._gather()
         asked = row.asked_head == self.pull.head
-        unlimited = asked and (wishes.regrade or not batch.has(Kind.CHANGED))
-        allowance = allowance_for(context, api, row, gathered, asked=asked, limit_author=not unlimited)
+        asked_now = wishes.regrade or batch.has(Kind.RERUN)
+        limit_author = not (asked_now or (asked and not batch.has(Kind.CHANGED)))
+        spent = last.usage if last and last.head == self.pull.head and not asked_now else Usage()
+        allowance = allowance_for(context, api, row, gathered, asked=asked, limit_author=limit_author, spent=spent)
         previous = last or inherited_review(context, api, row, gathered.change)
         grading = Grading(context, api, batch, gathered)
         review = self._store(grading.run(previous=previous, model=allowance.model, full=wishes.full, asked=asked), last)
@@ -99,6 +111,7 @@ class _PullTurn:
             context.inbox.ask(batch.repo, self.pull.number)  # it has moved on, and that delivery may never come
             raise Overtaken
         self._conclude(review, allowance, grading.first_feedback)
+        return review
 
     def _gather(self) -> pull_review.Gathered:
         settings = self.context.settings
@@ -107,7 +120,8 @@ class _PullTurn:
         )
         with self.database.transaction() as session:
             note_shadow(session, self.batch.repo, gathered.checklist.shadow)
-            self._row(session).reads_checks = gathered.change.pull.checks is not None
+            row = self._row(session)
+            row.status, row.reads_checks = "reviewing", gathered.change.pull.checks is not None
         if settings.shadow:
             return replace(gathered, checklist=gathered.checklist.model_copy(update={"shadow": True}))
         return gathered
@@ -126,7 +140,7 @@ class _PullTurn:
         if batch.has(Kind.CHANGED):
             metrics.first_feedback.observe(first_feedback)
             metrics.review_seconds.observe(finished)
-        retries = 0 if batch.has(Kind.CHANGED, Kind.RERUN) else batch.latest("retries") or 0
+        retries = 0 if batch.has(Kind.CHANGED, Kind.RERUN) else batch.retries
         with self.database.transaction() as session:
             record_latency(session, self._row(session), first_feedback=first_feedback, finished=finished)
             if (delay := allowance.retry_delay(review, retries)) is not None:

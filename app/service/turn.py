@@ -9,6 +9,7 @@ from sqlalchemy.exc import TimeoutError as PoolExhausted
 from app.github.errors import GitHubError, Refused, Unavailable
 from app.service.batch import Batch, Overtaken
 from app.service.context import Context
+from app.service.owners import NOT_ALLOWED
 from app.service.publishing import announce_failure, report_merge_group, repository_of
 from app.service.reviewing import review_pull
 from app.store.events import count_failure, finish, waiting
@@ -58,6 +59,7 @@ def _begin(context: Context, repo: str, subject: str, ticket: str) -> Batch | No
 def _attempt(context: Context, batch: Batch) -> str:
     try:
         if not context.owners.allow(batch.repo):
+            log.warning(NOT_ALLOWED, extra=_about(batch))
             return _end(context, batch, "owner-not-allowed")
         if batch.interruptions >= context.settings.attempts:
             raise KeptCrashing
@@ -118,7 +120,9 @@ def _end(context: Context, batch: Batch, result: str, reason: str | None = None)
         batch.confirm(session)
         finish(session, batch.ids)
         if not batch.is_merge_group and (pull := find_pull(session, batch.repo, int(batch.subject))):
-            pull.status, pull.error, pull.reserved_tokens = "failed" if reason else "idle", reason, 0
+            pull.reserved_tokens = 0
+            if reason or pull.status != "failed":  # a turn that graded nothing has not made a failure good
+                pull.status, pull.error = "failed" if reason else "idle", reason
     return result
 
 

@@ -19,7 +19,7 @@ from app.settings import CREDENTIALS_FILE, Settings
 from app.store.database import SQLITE_FILE, Database
 from checklist.errors import InputError
 
-_NOT_COPIED = ("alembic_version", "workers")
+_NOT_COPIED = ("alembic_version", "workers", "web_sessions")
 _BATCH = 200
 
 

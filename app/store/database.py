@@ -6,7 +6,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select
 from sqlalchemy.dialects import postgresql, sqlite
@@ -125,9 +125,19 @@ def _sqlite_engine(url: URL) -> Engine:
 
 
 def _postgres_engine(url: URL) -> Engine:
-    return create_engine(
-        url, pool_pre_ping=True, pool_size=10, max_overflow=5, connect_args={"connect_timeout": 5}, hide_parameters=True
+    """A machine can vanish without closing its connections. Neither side may then wait, or hold locks, for long."""
+    patience = {"connect_timeout": 5, "keepalives_idle": 10, "keepalives_interval": 5, "tcp_user_timeout": 30_000}
+    unset = {name: value for name, value in patience.items() if name not in url.query}
+    engine = create_engine(
+        url, pool_pre_ping=True, pool_size=10, max_overflow=5, connect_args=unset, hide_parameters=True
     )
+
+    @event.listens_for(engine, "connect")
+    def end_abandoned_transactions(connection: Any, _record: object) -> None:
+        connection.execute("SET idle_in_transaction_session_timeout = '40s'")
+        connection.commit()
+
+    return engine
 
 
 def _upgrade(connection: Connection) -> None:

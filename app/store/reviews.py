@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from sqlalchemy import Select, select
 from sqlalchemy.orm import Session, undefer
@@ -80,7 +81,14 @@ def _newest_first(pull: PullRow) -> Select[ReviewRow]:
 
 
 def _substance(review: Review) -> object:
-    return review.model_dump(exclude={"usage": True, "memory": True, "items": {"__all__": {"carried"}}})
+    """All but what grading again changes by itself."""
+    passing: dict[str, Any] = {
+        "usage": True,
+        "memory": True,
+        "items": {"__all__": {"carried"}},
+        "findings": {"__all__": {"status"}},
+    }
+    return review.model_dump(exclude=passing), [_FATES[finding.status] for finding in review.findings]
 
 
 def _sum(first: Usage, second: Usage) -> Usage:

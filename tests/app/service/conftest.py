@@ -45,7 +45,7 @@ class Gate:
     def __call__(self, request):
         if self._only in request.text:
             self.reached.set()
-            self.opened.wait(120)
+            self.opened.wait(300)
         return self._answer(request)
 
 

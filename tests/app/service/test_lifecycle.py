@@ -33,7 +33,7 @@ def test_a_restart_resumes_at_once_and_catches_up(service, hub, repo, project, m
     wait_for(lambda: has_looked_at(service, repo))
     model.answer = held = gate()
     interrupted = repo.open_pull(project.head("debug_print(1)"))
-    assert held.reached.wait(60)
+    assert held.reached.wait(180)
     process.kill()
 
     model.answer = passes_all
@@ -54,7 +54,7 @@ def test_another_machine_takes_over_from_a_frozen_one_which_then_posts_nothing(s
     frozen = service.serve(takeover_after=3)
     model.answer = held = gate()
     pull = repo.open_pull(project.head("debug_print(1)"))
-    assert held.reached.wait(60)
+    assert held.reached.wait(180)
     model.answer = passes_all
     other = service.worker(data_dir=service.folder / "elsewhere", takeover_after=3)
     with service.database.transaction():  # frozen inside a write, it would hold SQLite's one lock

@@ -6,6 +6,8 @@ import pytest
 
 from app.settings import Settings
 from app.store.events import waiting
+from app.store.pulls import find_pull
+from app.store.reviews import save_review
 from app.store.spending import record_spending, tokens_today
 from graders.review import Usage
 from tests.service_harness import CHECKLIST, conclusion, wait_for
@@ -50,6 +52,19 @@ def test_the_daily_cap_leaves_items_ungraded_until_tomorrow(running):
     assert retry.due_at.date() > retry.received_at.date()
 
 
+def test_only_a_request_renews_a_reviews_own_cap(running):
+    reading = CHECKLIST + "      - {id: A.3, text: The description gives a reason., reads: [body]}\n"
+    _, pull = running.open_pull("count = 1", checklist=reading)
+    costly = running.service.review(pull).but(usage=Usage(model_calls=1, input_tokens=Settings.review_tokens))
+    with running.service.database.transaction() as session:
+        save_review(session, find_pull(session, pull.repo.name, pull.number), costly, Usage())
+    pull.edit(body="Because it is needed.")
+    assert running.service.review(pull).item("A.3").cause == "budget"
+    assert "token cap" in pull.summary
+    pull.comment("maintainer", "/gradeline review")
+    assert running.service.review(pull).outcome == "PASS"
+
+
 def test_an_outsiders_pushes_are_limited_and_a_maintainer_can_ask(running):
     project, pull = running.open_pull("count = 0", fork=True, author="outsider")
     for number in (1, 2):
@@ -76,6 +91,9 @@ def test_a_broken_checklist_is_explained_on_the_pull_request(running):
     running.service.settle()
     assert "sektions" in pull.summary
     assert conclusion(pull) in NOT_GREEN
+    pull.comment("author", "/gradeline help")
+    running.service.settle()
+    assert running.service.row(pull).status == "failed"
     assert running.process.metric("gradeline_failed_pull_requests") >= 1
 
 

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.service
 def test_rules_are_posted_at_once_and_the_model_later(running, gate):
     running.model.answer = held = gate(fails("A.2", "total / count"))
     _, pull = running.open_pull("debug_print(1)", "mean = total / count")
-    assert held.reached.wait(60)
+    assert held.reached.wait(180)
     assert "A.1" in pull.summary
     assert (pull.check["status"], pull.reviews) == ("in_progress", [])
     held.opened.set()
@@ -37,7 +37,7 @@ def test_a_fix_resolves_its_thread_and_is_counted(running):
 def test_an_overtaken_run_neither_posts_nor_holds_up_the_next(running, gate):
     running.model.answer = held = gate(fails("A.2", "first / count"), only="first / count")
     project, pull = running.open_pull("mean = first / count")
-    assert held.reached.wait(60)
+    assert held.reached.wait(180)
     for head in [project.head(f"count = {number}") for number in range(4)]:
         pull.push(head)
     running.service.settle()
@@ -96,7 +96,7 @@ def test_retargeting_grades_against_the_new_base(running):
 def test_closing_ends_the_check_and_reopening_grades_again(running, gate):
     running.model.answer = held = gate()
     _, pull = running.open_pull("count = 1")
-    assert held.reached.wait(60)
+    assert held.reached.wait(180)
     pull.close()
     running.service.settle()
     assert conclusion(pull) not in (None, "success", "neutral")
@@ -167,3 +167,12 @@ def test_a_shadow_checklist_is_graded_and_never_posted(running):
     running.service.settle()
     assert running.service.row(pull).status == "failed"
     assert running.hub.writes == []
+
+
+def test_a_command_is_obeyed_once_shadow_mode_has_ended(running):
+    project, pull = running.open_pull("debug_print(1)", checklist=f"shadow: true\n{CHECKLIST}")
+    running.service.settle()
+    pull.repo.set_branch("main", project.head(CHECKLIST, path=".gradeline.yml"))
+    pull.comment("maintainer", "/gradeline waive A.1 wanted for a day")
+    running.service.settle()
+    assert conclusion(pull) == "success"

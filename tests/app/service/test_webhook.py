@@ -112,6 +112,5 @@ def test_the_log_is_json_and_holds_no_secret(running):
     _, pull = running.open_pull("count = 1")
     running.service.settle()
     log = running.process.log
-    records = [json.loads(line) for line in log.splitlines() if line.startswith("{")]
-    assert any(record.get("delivery") == pull.opened.guid for record in records)
+    assert any(record.get("delivery") == pull.opened.guid for record in running.process.records)
     assert not [secret for secret in (*running.hub.tokens, running.hub.webhook_secret, ADMIN_TOKEN) if secret in log]
