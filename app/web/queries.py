@@ -63,12 +63,12 @@ def count_by_state(session: Session, wanted: PullFilter) -> dict[str, int]:
 
 
 def pull_entries(session: Session, wanted: PullFilter, *, page: int, size: int) -> list[PullEntry]:
-    latest = (
+    head, findings = (
         select(column).where(ReviewRow.pull_id == PullRow.id).order_by(ReviewRow.id.desc()).limit(1).scalar_subquery()
         for column in (ReviewRow.head, ReviewRow.open_findings)
     )
     its_jobs = (JobRow.repo == PullRow.repo, JobRow.number == PullRow.number, JobRow.state.in_(("queued", "running")))
-    query = select(PullRow, *latest, exists().where(*its_jobs)).where(*wanted.conditions())
+    query = select(PullRow, head, findings, exists().where(*its_jobs)).where(*wanted.conditions())
     if wanted.state != "all":
         query = query.where(PullRow.state == wanted.state)
     query = query.order_by(PullRow.updated_at.desc(), PullRow.id).limit(size).offset((page - 1) * size)

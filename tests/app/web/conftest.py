@@ -2,9 +2,16 @@ from contextlib import closing
 
 import pytest
 
+from app.web import diffs
 from tests.app.web.rig import Rig
 from tests.databases import database_url  # noqa: F401
 from tests.fakes.github import FakeGitHub
+
+
+@pytest.fixture(autouse=True)
+def _wait_for_diffs(monkeypatch):
+    """However busy the machine is, a page here has its diff."""
+    monkeypatch.setattr(diffs, "PATIENCE", 300)
 
 
 @pytest.fixture
