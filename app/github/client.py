@@ -114,9 +114,6 @@ class GitHub:
     def delivery_payload(self, delivery_id: int) -> Json:
         return self.session.get(f"/app/hook/deliveries/{delivery_id}")["request"].get("payload") or {}
 
-    def redeliver(self, delivery_id: int) -> None:
-        self.session.set("POST", f"/app/hook/deliveries/{delivery_id}/attempts")
-
     def _reachable(self) -> Iterator[tuple[int | None, Json]]:
         if not self.is_app:
             yield from ((None, data) for data in self.session.pages("/user/repos"))

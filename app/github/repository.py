@@ -70,10 +70,6 @@ class RepositoryApi:
     def open_pulls(self) -> list[Pull]:
         return [self._pull(data) for data in self.session.pages(f"{self.path}/pulls", state="open")]
 
-    def pulls_with_head(self, sha: str) -> list[Pull]:
-        """GitHub's own look-up by commit misses forks."""
-        return [pull for pull in self.open_pulls() if pull.head == sha]
-
     def can_write(self, login: str) -> bool:
         """`author_association` is no answer to this: it hides a private membership, and a member may only read."""
         with optional(f"read the permission of {login}"):

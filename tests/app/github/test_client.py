@@ -171,7 +171,7 @@ def test_missed_deliveries_can_be_listed_and_read(desk, pull):
 def test_a_deleted_fork_is_still_a_fork(desk, pull):
     assert not desk.api.pull(1).fork
     pull.fork_deleted = True
-    assert [one.fork for one in desk.api.pulls_with_head(pull.head)] == [True]
+    assert [one.fork for one in desk.api.open_pulls()] == [True]
 
 
 def test_a_pull_request_needs_few_fields():
