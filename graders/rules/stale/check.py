@@ -84,7 +84,12 @@ def _is_searched(path: str) -> bool:
 def _is_reported(task: RuleTask, path: str, ignore: tuple[str, ...]) -> bool:
     """Vendored and generated files may define a name, but nobody mends them by hand."""
     ignored = glob_matcher(ignore)(task.checklist.relative(path) or path)
-    return not ignored and _is_searched(path) and by_name(path, task.checklist) is None
+    return not ignored and _is_searched(path) and (by_name(path, task.checklist) is None or _builds_vendored(path))
+
+
+def _builds_vendored(path: str) -> bool:
+    """`third_party/CMakeLists.txt` is the project's own."""
+    return path.count("/") == 1 and language_of(path) == "cmake" and not path.startswith("generated/")
 
 
 def _by_subject(uses: Iterable[Use]) -> dict[str, list[Use]]:

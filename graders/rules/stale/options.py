@@ -30,7 +30,7 @@ def _harm(comparison: Comparison, match: Match, word: str) -> Harm | None:
     source = comparison.head.source(match.path)
     if not source.is_prose(source.offset_of(match.line) + match.text.find(word)):
         return Harm.BREAKS
-    is_meant = comparison.is_added(match.path, match.line) or is_about_the_past(source, match.line)
+    is_meant = comparison.is_added(match.path, match.line) or is_about_the_past(source, match.line, word)
     return None if is_meant or is_commented_out(source, match.line) else Harm.MISLEADS
 
 

@@ -23,7 +23,7 @@ _LANGUAGES = {suffix: language for language, suffixes in _SUFFIXES.items() for s
 _SLASH_COMMENTED = (".rs", ".js", ".ts", ".tsx", ".go", ".java", ".groovy", ".jinja", ".td", ".proto", "Jenkinsfile")
 _TEST = re.compile(r"(?i:(^|[/_-])(unit_?|g)?tests?[/_.-])|Tests?\.\w+$|(^|/)conftest\.py$")
 _HISTORY = re.compile(
-    r"(?i)(^|/)(change_?logs?|changes|history|news|releases?|release[-_]?notes?|whats_?new|migrat\w+|upgrad\w+"
+    r"(?i)(^|/)(change_?logs?|changes|history|news|releases|release[-_]?notes?|whats_?new|migrat\w+|upgrad\w+"
     r"|blogs?|_posts|adrs?|rfcs?|\.changeset)([-_./]|$)|(^|/)\d{4}-\d\d-\d\d"
 )
 _QUOTED = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""

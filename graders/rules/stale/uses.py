@@ -9,7 +9,7 @@ from enum import IntEnum
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
-from graders.change import FileChange
+from graders.change import FileChange, Hunk
 from graders.rules.stale.search import Hits
 from graders.rules.stale.snapshot import Comparison, ancestors
 
@@ -85,6 +85,8 @@ class Renames:
         """By lines that differ in nothing but the name; failing that, by spelling."""
         if not self._gained:
             return None
+        if sum(name in new for new in self._gained) > 1:
+            return None  # it was split
         spelled = self._gained if len(self._gained) <= _MOST_RENAME_CANDIDATES else ()
         votes = self._swaps.get(name) or Counter(difflib.get_close_matches(name, spelled, 2, _RENAME_LIKENESS))
         first, second, *_ = *votes.most_common(2), (None, 0), (None, 0)
@@ -94,12 +96,18 @@ class Renames:
     def _swaps(self) -> dict[str, Counter[str]]:
         swaps: dict[str, Counter[str]] = defaultdict(Counter)
         for hunk in self._file.hunks:
-            new: dict[str, set[str]] = defaultdict(set)
-            for line in (line for line in hunk.lines if line.kind == "+"):
-                for name in self._gained.intersection(_NAME.findall(line.text)):
-                    new[line.text.strip().replace(name, "\0")].add(name)
-            for line in (line for line in hunk.lines if line.kind == "-" and new):
-                for name in set(_NAME.findall(line.text)):
-                    if len(names := new.get(line.text.strip().replace(name, "\0"), ())) == 1:
-                        swaps[name].update(names)
+            new = _shapes(hunk, "+", self._gained)
+            for shape, old in _shapes(hunk, "-").items() if new else ():
+                if len(old) == len(new.get(shape, ())) == 1:
+                    swaps[old.pop()].update(new[shape])
         return swaps
+
+
+def _shapes(hunk: Hunk, kind: str, among: Collection[str] | None = None) -> dict[str, set[str]]:
+    """Each line of that kind with one name cut out, and the names that were so cut."""
+    shapes: dict[str, set[str]] = defaultdict(set)
+    for line in hunk.lines:
+        for name in _NAME.findall(line.text) if line.kind == kind else ():
+            if among is None or name in among:
+                shapes[line.text.strip().replace(name, "\0")].add(name)
+    return shapes

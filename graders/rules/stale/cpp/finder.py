@@ -17,15 +17,15 @@ from graders.rules.stale.source import Source, is_distinctive
 from graders.rules.stale.uses import Cause, Harm, Renames, Use, name_cause
 
 _OF_THE_TOOLCHAIN = re.compile(
-    r"__|_[A-Z]|(?:cu|cuda|hip|nv|roc|nccl|cublas|cudnn|mkl|omp)(?:[A-Z_]|blas|fft|rand|sparse)|(?:CUDA|HIP|CUBLAS|C10|AT|TORCH|M)_[A-Z]"
-    r"|(?:u?int\d+_t|(?:u?int|float|half|double)[1-4]?|make_\w+[1-4]|min|max|abs|swap|main|atomic[A-Z]\w+|warpSize"
+    r"__|_[A-Z]|(?:cu|cuda|hip|nv|roc|nccl|cublas|cudnn|mkl|omp)(?:[A-Z_]|blas|fft|rand|sparse)|"
+    r"(?:CUDA|HIP|CUBLAS)_(?:VERSION|SUCCESS|ERROR_|STATUS|ENABLE|R_|PLATFORM)|(?:C10|AT|TORCH|M)_[A-Z]"
+    r"|(?:u?int\d+_t|(?:u?int|float|half|double)[1-4]?|make_(?:u?int|float|half|double)[1-4]"
+    r"|min|max|abs|swap|main|atomic[A-Z]\w+|warpSize"
     r"|(?:exp|exp2|log|log2|sqrt|rsqrt|pow|tanh|sin|cos|erf|fma|fmax|fmin|fabs|floor|ceil|round)f?)$"
 )
 _ASKS_IF_DEFINED = re.compile(r"\s*#\s*(?:if|elif|undef)")
 _MEMBER_ACCESS = re.compile(r"(?:\.|->)\s*(?:template\s+)?$")
-_FOREIGN_SCOPE = re.compile(
-    r"\b(?:std|at|c10|torch|cub|hipcub|thrust|cg|py|cute|cutlass|ck|ck_tile|boost)::(?:\w+::)*$"
-)
+_FOREIGN_SCOPE = re.compile(r"\b(std|at|c10|torch|cub|hipcub|thrust|cg|py|cute|cutlass|ck|ck_tile|boost)::(?:\w+::)*$")
 
 
 class _Loss(NamedTuple):
@@ -96,47 +96,50 @@ class CppFinder:
 
     def _unresolved(self, name: str, declared: list[_Place], used: list[_Place], hits: Hits) -> Iterator[Use]:
         homes = {place.source.path for place in declared}
-        is_promised = bool(declared) and self._is_only_promised(name, declared)
-        homes = set() if is_promised else homes
+        promises = set(homes) if self._is_only_promised(name, declared) else set()
+        homes -= promises
         homes |= {path for path in {place.source.path for place in used} - homes if self._defines(path, name)}
-        if is_promised and any(place.source.lines[place.line - 1].endswith("\\") for place in used):
+        if promises and any(place.source.lines[place.line - 1].endswith("\\") for place in used):
             return  # a macro may write the body
         is_made = _may_be_generated(name, hits) or any(_is_macro_argument(place) for place in used if not homes)
         for place in used:
             path = place.source.path
-            losses = [loss for loss in self._lost[name] if _fits(loss.definition, place)]
+            losses = [
+                loss for loss in self._lost[name] if _fits(loss.definition, place, self._comparison.before(loss.file))
+            ]
             if not losses or path in homes:
                 continue
             seen = [loss for loss in losses if loss.file.base_path in self._seen_before(path)]
-            is_new = self._comparison.base_path(path) not in self._comparison.base.files
-            harm = (
-                self._harm(name, place, seen, homes) if seen else self._harm_unseen(name, place, losses, homes, is_new)
-            )
+            if seen or not promises.isdisjoint(self._seen_now(path)):
+                harm = self._harm(name, place, (seen or losses)[0], homes)
+            else:
+                harm = None if homes else self._harm_unseen(name, place, losses)
             if harm is not None and not self._lacks_a_header(path, (seen or losses)[0].file):
                 yield Use((seen or losses)[0].cause, path, place.line, Harm.DOUBTFUL if is_made else harm)
 
     def _defines(self, path: str, name: str) -> bool:
         return any(one.name == name and one.kind != "prototype" for one in self._outline(path))
 
-    def _harm(self, name: str, place: _Place, seen: list[_Loss], homes: set[str]) -> Harm | None:
-        """For a file that included the definition."""
-        path, kind = place.source.path, seen[0].definition.kind
+    def _harm(self, name: str, place: _Place, loss: _Loss, homes: set[str]) -> Harm | None:
+        """For a file that included the definition, or includes a prototype of it."""
+        path, kind = place.source.path, loss.definition.kind
         if not homes.isdisjoint(self._seen_now(path)) or (homes and kind in ("method", "field")):
             return None
-        if _ASKS_IF_DEFINED.match(place.source.lines[place.line - 1]) or self._gains_a_foreign_header(path, seen[0]):
+        if _ASKS_IF_DEFINED.match(place.source.lines[place.line - 1]) or self._gains_a_foreign_header(path, loss):
             return Harm.DOUBTFUL
         if kind in ("method", "field") and not is_distinctive(name):
             return Harm.DOUBTFUL
         # A header may lean on what its includer included first.
         return Harm.DOUBTFUL if is_header(path) and self._is_supplied(path, homes) else Harm.BREAKS
 
-    def _harm_unseen(self, name: str, place: _Place, losses: list[_Loss], homes: set[str], is_new: bool) -> Harm | None:
-        """For a file that reached the definition by the linker, or through whoever includes it."""
-        if homes or not is_distinctive(name) or _ASKS_IF_DEFINED.match(place.source.lines[place.line - 1]):
+    def _harm_unseen(self, name: str, place: _Place, losses: list[_Loss]) -> Harm | None:
+        """For a name that nothing declares any more, in a file that may have had it from whoever includes it."""
+        path = place.source.path
+        if not is_distinctive(name) or _ASKS_IF_DEFINED.match(place.source.lines[place.line - 1]):
             return None
-        is_linked = any(loss.definition.kind == "function" and not is_header(loss.file.base_path) for loss in losses)
-        is_shared = any(is_header(loss.file.base_path) for loss in losses) and (is_header(place.source.path) or is_new)
-        return Harm.BREAKS if is_linked or is_shared else Harm.DOUBTFUL
+        is_new = self._comparison.base_path(path) not in self._comparison.base.files
+        is_shared = any(is_header(loss.file.base_path) for loss in losses) and (is_header(path) or is_new)
+        return Harm.BREAKS if is_shared else Harm.DOUBTFUL
 
     def _is_supplied(self, header: str, homes: set[str]) -> bool:
         """Whether a home is near enough to be built together with the header."""
@@ -199,13 +202,13 @@ def _most_parameters(source: Source, outline: Iterable[Definition]) -> dict[str,
     return most
 
 
-def _fits(definition: Definition, place: _Place) -> bool:
+def _fits(definition: Definition, place: _Place, home: Source) -> bool:
     """Whether the name is written as such a definition would be used."""
     before = place.source.code[max(0, place.offset - 80) : place.offset]
     after = place.source.code[place.offset + len(definition.name) :][:20].lstrip()
     if definition.kind == "macro":
         return not before.rstrip().endswith("##") and not after.startswith("##")
-    if _FOREIGN_SCOPE.search(before):
+    if (scope := _FOREIGN_SCOPE.search(before)) and not re.search(rf"(?<!using )namespace {scope[1]}\b", home.code):
         return False
     if definition.kind in ("method", "field"):
         is_member = bool(_MEMBER_ACCESS.search(before)) or before.endswith("::")

@@ -38,8 +38,8 @@ def declares(source: Source, offset: int, name: str) -> bool:
     previous, marks = found[1], found[2]
     if "\n" in marks and before[: len(before) - len(found[0])].rpartition("\n")[2].lstrip().startswith("#"):
         return False  # the token before it ends a directive
-    if previous == "typename" or (previous == "template" and "::" not in found[0]):
-        return previous == "typename" and "::" not in found[0]
+    if previous == "typename":
+        return "::" not in found[0] and code[end : end + 20].lstrip().startswith((",", ">", "="))
     if previous == "}":
         return code[end : end + 20].lstrip().startswith(";")
     if re.search(r"\s[*&]+\s", marks) or (previous == ">" and " >" in before[-len(found[0]) - 1 :]):

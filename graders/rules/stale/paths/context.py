@@ -25,6 +25,7 @@ _SETTING = re.compile(
 )
 _KEY = re.compile(r"""^[\s-]*["']?([\w.-]+)["']?\s*[=:(]|^\[([\w.-]+)\]""")
 _KEY_REACH = 60
+_PAST_REACH = 40
 _COMMENTED_CODE = re.compile(
     r"(?:#|//)[#/\s]*(?:(?:from \S+ import|import|return|assert|def)\b|(?:if|for) .*:$"
     r"|[\w.:<>\[\]]+(?:(?:,\s*| )[\w.]+){0,3}?\s=\s|[\w.:<>]+\(.*[,()]$|[\"'$])|.*[;{]$"
@@ -40,9 +41,13 @@ _SPEAKS = re.compile(
 )
 
 
-def is_about_the_past(source: Source, line: int) -> bool:
+def is_about_the_past(source: Source, line: int, name: str) -> bool:
     """Prose that says where something came from, or that it is gone, is right to name it."""
-    return bool(_SPEAKS_OF_THE_PAST.search(" ".join(source.lines[max(0, line - 2) : line])))
+    above = source.lines[line - 2] if line > 1 else ""
+    before, _, after = source.lines[line - 1].partition(name)
+    before = re.split(r"[.!?|] |```", f"{above} {before}")[-1]
+    near = f"{re.sub(r'[^ ]*$', '', before)[-_PAST_REACH:]} {re.split(r'[.!?] ', after)[0][:_PAST_REACH]}"
+    return bool(_SPEAKS_OF_THE_PAST.search(near))
 
 
 def is_commented_out(source: Source, line: int) -> bool:
@@ -65,7 +70,9 @@ def harm_of(token: Token, source: Source, line: int) -> Harm | None:
     if posixpath.basename(source.path).endswith("ignore"):
         return None
     if token.is_prose:
-        is_live = token.form == "link" or not (is_about_the_past(source, line) or is_commented_out(source, line))
+        is_live = token.form == "link" or not (
+            is_about_the_past(source, line, token.name) or is_commented_out(source, line)
+        )
         return Harm.MISLEADS if is_live else None
     if token.form == "include":
         return Harm.DOUBTFUL if "__has_include" in source.between(line - 2, line) else Harm.BREAKS
@@ -73,11 +80,20 @@ def harm_of(token: Token, source: Source, line: int) -> Harm | None:
         return Harm.DOUBTFUL
     if token.form == "url" and not re.search(r"wget|curl|urlopen|\.get\(|download", token.before):
         return Harm.MISLEADS
-    if _SETTING.search(source.path) or _EXCLUDES.search(f"{_key_above(source, line)} {token.before}"):
+    if _SETTING.search(source.path) or _is_excluded(token, source, line):
         return Harm.MISLEADS
     is_sentence = source.language in ("python", "c") and re.search(r"""["'][^"']*[a-z]+ [a-z]+:? \W?$""", token.before)
     is_shown = _SPEAKS.search(re.split(r"&&|;|\||\$\(", token.before)[-1]) and "(f" not in token.before[-4:]
     return Harm.MISLEADS if is_sentence or (is_shown and " " in token.before.strip()) else Harm.BREAKS
+
+
+def _is_excluded(token: Token, source: Source, line: int) -> bool:
+    """Whether the path is listed only to be left out."""
+    key = _KEY.match(source.lines[line - 1])
+    option = re.search(r"""(?:--[\w-]+[= ]|^\s*(?:prune|exclude) )["']?$""", token.before)
+    return bool(
+        _EXCLUDES.search(" ".join((_key_above(source, line), key[0] if key else "", option[0] if option else "")))
+    )
 
 
 def _key_above(source: Source, line: int) -> str:

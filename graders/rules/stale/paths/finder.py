@@ -20,7 +20,7 @@ _TAKES_A_PATH = re.compile(
     re.X,
 )
 _BUILD_OUTPUT = re.compile(
-    r"(?i)binary_dir|build|gen(?:erated)?(?![a-z])|out(?:put)?(?![a-z])|tmp|temp|cache|install|dest"
+    r"(?i)binary_dir|build|gen(?:erated)?(?![a-z])|out(?:put)?(?![a-z])|tmp|temp(?!l)|cache|install|dest"
 )
 _TEMPLATES = (".in", ".jinja", ".j2", ".template", ".tmpl", ".cmake")
 _RELATIVE = re.compile(r"#\s*include\s*\"|\]\(|\.\./|(?:include|image|figure)::")
@@ -102,19 +102,26 @@ class PathFinder:
 
     def _target(self, token: Token, source: Source, before: Meaning) -> str | None:
         """What the token meant at the base, if it is surely a path."""
-        is_a_word = not token.has_slash and "." not in token.name.strip(".")
+        is_a_word = not token.has_slash and "." not in token.name.rstrip(".")
+        if (
+            is_a_word
+            and is_distinctive(token.name.replace(" ", "_"))
+            and len(before.loose) == 1
+            and before.loose[0] in self._comparison.base.files
+        ):
+            return before.loose[0] if token.is_prose or before.exact else None
         if is_a_word and token.form != "link" and not _TAKES_A_PATH.search(token.before):
             return None
         if token.form == "variable" and _BUILD_OUTPUT.search(token.prefix):
             return None
         if token.form == "variable":
             folder = self._base.folder_of_variable(token.prefix, self._comparison.base_path(source.path))
-            if folder is not None:
-                return self._comparison.base.entry_for(join(folder, token.path))
+            if folder is not None and (entry := self._comparison.base.entry_for(join(folder, token.path))):
+                return entry
         if before.exact:
             return before.exact[0]
         is_telling = "/" in tail_of(token.path) or ("." in token.name and is_distinctive(token.name))
-        is_telling |= token.form in ("include", "variable") and "." in token.name
+        is_telling |= "." in token.name and (token.form in ("include", "variable") or token.before.endswith("── "))
         gone = [path for path in before.loose if path in self._comparison.gone]
         if not is_telling or token.form == "link" or len(gone) < len(before.loose):
             return None

@@ -10,7 +10,7 @@ from graders.rules.stale.source import Source
 
 Form = Literal["plain", "include", "link", "variable", "absolute", "url"]
 
-_VARIABLE = r"\$\{\{[^{}]*\}\}|\$\{[^{}]*\}|\$\([^()]*\)|\$\w+|\{[\w.()]*\}|%\w+%|<[\w -]+>|@\w+@"
+_VARIABLE = r"\$\{\{[^{}]*\}\}|\$\{[^{}]*\}|\$\(\w+\)|\$\([^()]*\)(?=\"?/)|\$\w+|\{[\w.()]*\}|%\w+%|<[\w -]+>|@\w+@"
 _TOKEN = re.compile(rf"""(?:[a-z]+://)?(?:(?:{_VARIABLE})(?:"(?=/))?|[\w./+~*@-])+""")
 _VARYING = re.compile(rf"{_VARIABLE}|[*~]")
 _INCLUDE = re.compile(r"""^[\s/*]*#\s*include\s*["<]([^">]+)[">]""")
@@ -63,6 +63,8 @@ def tokens_on(source: Source, line: int) -> Iterator[Token]:
             target = unquote(link[1] or link[2])
             yield Token(target.strip("/"), "link", "/" if target[0] == "/" else "", "", is_prose=True, has_slash=True)
         text = _MARKDOWN_LINK.sub("]", text)
+        spaced = (quoted for quoted in re.findall(r"`([\w ./-]+)`", text) if " " in quoted)
+        yield from (Token(quoted, "plain", is_prose=True) for quoted in spaced)
     last = max(start, source.offset_of(line + 1) - 2)
     is_code = bool(source.between(line, line).strip())
     for found in _TOKEN.finditer(text):

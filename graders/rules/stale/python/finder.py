@@ -94,7 +94,9 @@ class PythonFinder:
             if self._may_appear(name, after) or (reference.through_self and is_defined(name, hits)):
                 harm = Harm.DOUBTFUL
         if cause:
-            yield Use(cause, path, reference.line, harm)
+            keywords = reference.call.keywords if reference.call and after.state == "found" else []
+            passed = (one.lineno for one in keywords if cause.subject.endswith(f".{one.arg}"))
+            yield Use(cause, path, next(passed, reference.line), harm)
 
     def _blame(self, path: str, reference: Reference, before: Answer, after: Answer) -> Cause | None:
         if cause := self._losses.blame(before.trail, after.trail):
@@ -153,7 +155,7 @@ class PythonFinder:
                 )
                 if cause is None or self._may_appear(cause.subject.removeprefix("name:"), after):
                     continue
-                is_meant = self._comparison.is_added(source.path, line) or is_about_the_past(source, line)
+                is_meant = self._comparison.is_added(source.path, line) or is_about_the_past(source, line, parts[-1])
                 if harm == Harm.BREAKS or not (is_meant or is_commented_out(source, line)):
                     yield Use(cause, source.path, line, harm)
 

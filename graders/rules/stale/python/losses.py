@@ -31,8 +31,8 @@ class Losses:
         """For each changed file, the names that it no longer binds for its own use."""
         self.definitions: dict[str, Cause] = {}
         """The lost functions, classes and constants."""
-        self.owners: dict[str, str] = {}
-        """For each lost function with a distinctive name, the name of its class or module."""
+        self.owners: dict[str, set[str]] = {}
+        """For each lost function with a distinctive name, the names of its class and its module."""
         for path, files in comparison.gone.items():
             if any(language_of(file.base_path) == "python" for file in files) and not head.is_module(module_of(path)):
                 self.modules.add(posixpath.basename(module_of(path)))
@@ -95,7 +95,7 @@ class Losses:
                 if not binding.target:
                     self.definitions.setdefault(name, name_cause(name, file, binding.line, renames.of(name)))
                 if is_offered and binding.is_function and is_distinctive(name):
-                    self.owners.setdefault(name, owner)
+                    self.owners.setdefault(name, {owner, posixpath.basename(module_of(file.base_path))})
                 continue
             if binding.members and successor.members:
                 self._compare(file, binding.members, successor.members, name, is_offered)

@@ -7,7 +7,7 @@ from graders.rules.stale.python.losses import Losses
 from graders.rules.stale.python.resolve import WELL_KNOWN
 from graders.rules.stale.search import Hits
 from graders.rules.stale.snapshot import Comparison
-from graders.rules.stale.source import is_distinctive
+from graders.rules.stale.source import WORD, is_distinctive
 from graders.rules.stale.uses import Harm, Use
 
 _OF_COMMON_BASES = re.compile(
@@ -30,7 +30,7 @@ def is_defined(name: str, hits: Hits) -> bool:
 
 def orphaned_calls(comparison: Comparison, losses: Losses, hits: Hits) -> Iterator[Use]:
     """`anything.name(...)`, where the repository no longer defines the name at all."""
-    for name, owner in losses.owners.items():
+    for name, owners in losses.owners.items():
         matches = [match for match in hits.lines(name, "python") if f".{name}(" in match.text]
         if not matches or may_be_inherited(name) or is_defined(name, hits):
             continue
@@ -42,5 +42,5 @@ def orphaned_calls(comparison: Comparison, losses: Losses, hits: Hits) -> Iterat
                 continue
             if re.search(rf"(?m)^\s*(?:from \S+ )?import .*\b{found[1] or '$^'}\b", source.code):
                 continue  # the imports tell where it leads
-            knows_owner = re.search(rf"\b{re.escape(owner)}\b", source.uncommented) is not None
+            knows_owner = not owners.isdisjoint(WORD.findall(source.uncommented))
             yield Use(losses.definitions[name], match.path, match.line, Harm.BREAKS if knows_owner else Harm.DOUBTFUL)

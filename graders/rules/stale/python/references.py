@@ -121,7 +121,10 @@ def _tolerates(outer: ast.AST, inner: ast.AST) -> bool:
     match outer:
         case ast.Try(body=body, handlers=handlers) if inner in body:
             quiet = (one for one in handlers if not isinstance(one.body[-1], ast.Raise))
-            return any(one.type is None or _CATCHES.search(ast.unparse(one.type)) for one in quiet)
+            is_alone = (
+                sum(isinstance(one, ast.Import | ast.ImportFrom) for one in body) < 2
+            )  # else it takes others down
+            return is_alone and any(one.type is None or _CATCHES.search(ast.unparse(one.type)) for one in quiet)
         case ast.If(test=test) | ast.IfExp(test=test):
             return "hasattr" in map(last_name, ast.walk(test))
         case ast.With(items=items):

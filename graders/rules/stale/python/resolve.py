@@ -47,17 +47,17 @@ class Resolver:
     """A module is known by its path without `.py`; a package, by its folder."""
 
     def __init__(self, snapshot: Snapshot) -> None:
-        self.snapshot = snapshot
+        self._snapshot = snapshot
         self.outline = cache(lambda path: outline(snapshot.source(path)))
         self._may_supply = cache(self._check_supply)
         self._starred = cache(self._read_starred)
 
     def file_of(self, module: str) -> str | None:
         names = (f"{module}/__init__.py".lstrip("/"), f"{module}.py", f"{module}.pyi", f"{module}.pyx")
-        return next((path for path in names if path in self.snapshot.files), None)
+        return next((path for path in names if path in self._snapshot.files), None)
 
     def is_module(self, module: str) -> bool:
-        return self.file_of(module) is not None or self.snapshot.has(module)
+        return self.file_of(module) is not None or self._snapshot.has(module)
 
     def imported(self, path: str, target: Target, seen: _Seen = frozenset()) -> Answer:
         """What an import in the file `path` finds. It is missing only if it is so wherever Python might look."""
@@ -78,12 +78,15 @@ class Resolver:
         here = (Step("module", file or module),)
         if not parts:
             return Answer("found", here)
-        if module in self.snapshot.files or (file or "").endswith(".pyx") or len(seen) > _DEEPEST:
+        if module in self._snapshot.files or (file or "").endswith(".pyx") or len(seen) > _DEEPEST:
             return _UNKNOWN
         inner = join(module, parts[0])
         answers = [self.attribute(inner, parts[1:], seen)] if self.is_module(inner) else []
         if file and (file, parts) not in seen and not (answers and answers[0].state == "found"):
-            answers.append(self.global_name(file, parts, seen))
+            bound = self.global_name(file, parts, seen)
+            # After `from .gemm import gemm`, the name is both the submodule and a function of it.
+            if not answers or Step("module", self.file_of(inner) or inner) not in bound.trail:
+                answers.append(bound)
         answer = next((one for one in answers if one.state != "missing"), answers[0] if answers else Answer("missing"))
         return answer._replace(trail=here + answer.trail)
 
@@ -158,7 +161,7 @@ class Resolver:
 
     def _check_supply(self, path: str, name: str) -> bool:
         """Spares parsing the many modules that a package star-imports."""
-        text = self.snapshot.source(path).text
+        text = self._snapshot.source(path).text
         return name in text or "import *" in text
 
     def _top_modules(self, path: str, name: str) -> Iterator[str]:
@@ -168,7 +171,10 @@ class Resolver:
         yield from near
         if name in WELL_KNOWN and near:
             return
-        everywhere = (*self.snapshot.ending_with(name), *(one[:-3] for one in self.snapshot.ending_with(f"{name}.py")))
+        everywhere = (
+            *self._snapshot.ending_with(name),
+            *(one[:-3] for one in self._snapshot.ending_with(f"{name}.py")),
+        )
         for module in everywhere:
             if module not in near and self._is_importable(module, path) and self._may_be_on_the_path(module, path):
                 yield module
@@ -180,7 +186,9 @@ class Resolver:
         if file == user and not user.endswith("__init__.py"):
             return False
         if not folder or self.file_of(folder) != f"{folder}/__init__.py":
-            return file is not None or (module in self.snapshot.folders and name not in WELL_KNOWN)
+            return file is not None or (module in self._snapshot.folders and name not in WELL_KNOWN)
+        if file and is_distinctive(name) and "sys.path" in self._snapshot.source(user).text:
+            return True
         is_sibling = folder == posixpath.dirname(user) or is_distinctive(name)
         return file == f"{module}.py" and name not in WELL_KNOWN and is_sibling
 
@@ -189,4 +197,4 @@ class Resolver:
         file = self.file_of(module) or ""
         if posixpath.basename(folder) in _SOURCE_FOLDERS or (file.endswith("__init__.py") and name not in WELL_KNOWN):
             return bool(file)
-        return bool(file) and (is_distinctive(name) or "sys.path" in self.snapshot.source(user).text)
+        return bool(file) and (is_distinctive(name) or "sys.path" in self._snapshot.source(user).text)

@@ -12,6 +12,9 @@ PROJECT = {GONE: "print(1)\n", "tools/gen/other.py": "", "README.md": "# fastlib
         ("ci.sh", "python tools/gen/make_tables.py --all"),
         ("ci.sh", 'python "$ROOT/tools/gen/make_tables.py"'),
         ("ci.sh", "cd tools/gen && python make_tables.py"),
+        ("ci.sh", 'TAG=$(python tools/gen/make_tables.py "$ARCH")'),
+        ("ci.sh", "pytest -Wignore $ROOT/tools/gen/make_tables.py"),
+        ("third_party/CMakeLists.txt", "execute_process(COMMAND ../tools/gen/make_tables.py)"),
         ("tools/run.sh", 'python "$(dirname "$0")"/gen/make_tables.py'),
         ("scripts/run.sh", "python ../tools/gen/make_tables.py"),
         (".github/workflows/ci.yml", "  run: python ${{ github.workspace }}/tools/gen/make_tables.py"),
@@ -39,6 +42,8 @@ def test_a_deleted_file_breaks_what_runs_it(path, text):
         ("docs/guide.md", "https://github.com/org/fastlib/blob/main/tools/gen/make_tables.py"),
         ("lib.py", 'warn("see https://github.com/org/fastlib/blob/main/tools/gen/make_tables.py")'),
         ("lib.cu", "// Keep in step with tools/gen/make_tables.py"),
+        ("docs/guide.md", "The old tables were slow. Run tools/gen/make_tables.py."),
+        ("ci.sh", "pytest --ignore=tools/gen/make_tables.py"),
         (".github/CODEOWNERS", "/tools/gen/make_tables.py @maintainer"),
         ("pyproject.toml", 'exclude = ["tools/gen/make_tables.py"]'),
     ],
@@ -202,3 +207,16 @@ def test_names_without_their_extension():
 def test_a_folder_that_a_generator_fills():
     before = {"k/instances/a.cpp": "", "k/generate.py": 'output_dir = Path(here) / "instances"'}
     assert found(before, {"k/instances/a.cpp": None}) == []
+
+
+@pytest.mark.parametrize(
+    ("gone", "text"),
+    [
+        ("licenses/LICENSE-MIT-AWQ", "See `LICENSE-MIT-AWQ`."),
+        ("Third Party Notices", "See `Third Party Notices`."),
+        (".flake8", "Edit .flake8 first."),
+        ("optim/lion.py", "│   ├── lion.py"),
+    ],
+)
+def test_unusual_names_in_docs(gone, text):
+    assert found({gone: "x", "README.md": text}, {gone: None}) == ["README.md:1 LOW"]

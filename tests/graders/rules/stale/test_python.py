@@ -200,3 +200,29 @@ class TestParameters:
 )
 def test_prose_is_low(path, text, line):
     assert found(PACKAGE | {path: text}, {"lib/ops.py": WITHOUT}) == [f"{path}:{line} LOW"]
+
+
+def test_a_module_that_shares_its_name_with_its_function():
+    before = {
+        "lib/__init__.py": "from .keep import keep",
+        "lib/keep.py": OPS,
+        "lib/use.py": "from .keep import pad_rows",
+    }
+    assert found(before, {"lib/keep.py": WITHOUT}) == ["lib/use.py:1"]
+
+
+def test_a_guarded_import_that_takes_others_down():
+    user = "try:\n    from lib.ops import pad_rows\n    import kernels\nexcept ImportError:\n    pass"
+    assert found(PACKAGE | {"use.py": user}, {"lib/ops.py": WITHOUT}) == ["use.py:2"]
+
+
+def test_a_parameter_that_is_split_has_no_new_name():
+    before = {"w.py": "def plan(\n  head_dim,\n): pass", "use.py": "import w\nw.plan(\n  head_dim=1)"}
+    [defect] = judge(before, {"w.py": "def plan(\n  head_dim_qk,\n  head_dim_vo=None,\n): pass"}).defects
+    assert (defect.citation.line, defect.related[0].line, defect.related[0].note) == (2, 3, None)
+
+
+def test_a_subpackage_that_a_script_puts_on_the_path():
+    before = {"lib/__init__.py": "", "lib/row_kernels/__init__.py": "", "lib/row_kernels/ops.py": OPS}
+    user = {"lib/tools/use.py": 'sys.path.append("..")\nfrom row_kernels.ops import pad_rows'}
+    assert found(before | user, {"lib/row_kernels/ops.py": WITHOUT}) == ["lib/tools/use.py:2"]
