@@ -72,7 +72,7 @@ class CppFinder:
         removed = {line.number for line in file.removed}
         kept = {(one.name, one.kind) for one in new}
         renames = Renames(file, {one.name for one in new} - {one.name for one in old})
-        types = {"", *(one.name for one in new if one.kind == "type")}
+        types = {"", *(one.name for one in new if one.kind == "type"), *(one.owner for one in new)}
         for one in (one for one in old if one.owner in types or one.kind == "value"):
             if one.line in removed and (one.name, one.kind) not in kept and not _OF_THE_TOOLCHAIN.match(one.name):
                 cause = name_cause(one.name, file, one.line, renames.of(one.name))
@@ -133,13 +133,20 @@ class CppFinder:
         return Harm.DOUBTFUL if is_header(path) and self._is_supplied(path, homes) else Harm.BREAKS
 
     def _harm_unseen(self, name: str, place: _Place, losses: list[_Loss]) -> Harm | None:
-        """For a name that nothing declares any more, in a file that may have had it from whoever includes it."""
+        """For a name that nothing declares any more, in a file that had it from its includer or the linker."""
         path = place.source.path
         if not is_distinctive(name) or _ASKS_IF_DEFINED.match(place.source.lines[place.line - 1]):
             return None
         is_new = self._comparison.base_path(path) not in self._comparison.base.files
         is_shared = any(is_header(loss.file.base_path) for loss in losses) and (is_header(path) or is_new)
-        return Harm.BREAKS if is_shared else Harm.DOUBTFUL
+        is_linked = not is_header(path) and any(map(self._had_linkage, losses))
+        return Harm.BREAKS if is_shared or is_linked else Harm.DOUBTFUL
+
+    def _had_linkage(self, loss: _Loss) -> bool:
+        """Whether other units could call the function, by a prototype that we cannot see."""
+        heading = self._comparison.before(loss.file).between(loss.definition.line - 1, loss.definition.line)
+        is_private = re.search(r"\b(?:static|inline|template|constexpr|__device__)\b", heading)
+        return loss.definition.kind == "function" and not is_header(loss.file.base_path) and not is_private
 
     def _is_supplied(self, header: str, homes: set[str]) -> bool:
         """Whether a home is near enough to be built together with the header."""

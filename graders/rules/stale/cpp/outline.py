@@ -58,9 +58,9 @@ def definitions(source: Source) -> list[Definition]:
         defined = list(_defined_by(node, in_class=owner is not None))
         holder = node if node.type in _CLASSES else node.child_by_field_name("type")
         if holder and holder.type in _CLASSES and (body := holder.child_by_field_name("body")):
-            named = list(_named(holder.child_by_field_name("name"), "type"))
-            stack.append((body, named[0].name if named else ""))
-            defined += named
+            name = holder.child_by_field_name("name")
+            defined += _named(name, "type")
+            stack.append((body, "".join(re.findall(r"^\w+", _text(name)))))
         found += [one._replace(owner=owner or "") for one in defined]
     return sorted(found, key=lambda definition: (definition.line, bool(definition.owner)))
 
@@ -98,4 +98,8 @@ def _unwrap(declarator: "Node") -> tuple["Node | None", bool, bool]:
 
 def _named(node: "Node | None", kind: Kind) -> Iterator[Definition]:
     if node and node.type in _NAMES and node.text:
-        yield Definition(node.text.decode(errors="replace"), kind, node.start_point[0] + 1)
+        yield Definition(_text(node), kind, node.start_point[0] + 1)
+
+
+def _text(node: "Node | None") -> str:
+    return node.text.decode(errors="replace") if node and node.text else ""

@@ -17,10 +17,40 @@ from graders.rules.stale.uses import Cause, Harm, Use
 
 _COMMON = frozenset({"must", "with", "that", "this", "from", "when", "have", "than", "should", "only", "does", "into"})
 _LITERAL = re.compile(r""""((?:[^"\\]|\\.)+)"|'((?:[^'\\]|\\.)+)'""")
+_QUOTE = re.compile("[\"']")
 _MOST_SURVIVING_FILES = 40
 """A fragment that more files hold says nothing about one message."""
 _MOST_COMPARED = 50
+_LONGEST = 4
+"""How many lines apart two words of one message may lie."""
 _SHOWN = 80
+
+
+class _Holders:
+    """The lines outside tests on which a message with certain words may lie."""
+
+    def __init__(self, hits: Hits) -> None:
+        self._hits = hits
+        self._of = cache(self._read)
+        self.of_all = cache(self._intersect)
+
+    def _read(self, word: str) -> dict[str, frozenset[int]]:
+        files = self._hits.files(word, "python", "c", "script", where=lambda path: not is_test(path))
+        quoted = {
+            path: frozenset(one.line for one in lines if _QUOTE.search(one.text)) for path, lines in files.items()
+        }
+        return {path: lines for path, lines in quoted.items() if lines}
+
+    def _intersect(self, words: frozenset[str]) -> dict[str, frozenset[int]]:
+        found, *others = sorted(map(self._of, sorted(words)), key=len) or [{}]
+        for other in others:
+            close = {path: _near(lines, other[path]) for path, lines in found.items() if path in other}
+            found = {path: lines for path, lines in close.items() if lines}
+        return found
+
+
+def _near(lines: frozenset[int], others: frozenset[int]) -> frozenset[int]:
+    return frozenset(line for line in lines if not others.isdisjoint(range(line - _LONGEST, line + _LONGEST + 1)))
 
 
 class MessageFinder:
@@ -40,6 +70,7 @@ class MessageFinder:
                 self.words |= keywords | {word for word in WORD.findall(message.text) if word.lower() in keywords}
 
     def uses(self, hits: Hits) -> Iterator[Use]:
+        holders = _Holders(hits)
         for path, words in hits.by_file(self.words, "python", "c", "script", where=is_test).items():
             found = {match for matches in words.values() for match in matches}
             matches = [match for match in found if not self._comparison.is_added(path, match.line)]
@@ -47,7 +78,7 @@ class MessageFinder:
                 continue
             for expectation in expectations_in(self._comparison.head.source(path), lines):
                 if not self._comparison.is_added(path, expectation.line):
-                    yield from self._judge(path, expectation, hits)
+                    yield from self._judge(path, expectation, holders)
 
     def _may_expect(self, match: Match) -> bool:
         """A cheap look at one line, which spares parsing most tests."""
@@ -68,14 +99,14 @@ class MessageFinder:
         candidates = dict.fromkeys(message for group in groups for message in group[:_MOST_COMPARED])
         return (message for message in candidates if expectation.is_met_by(message.text))
 
-    def _judge(self, path: str, expectation: Expectation, hits: Hits) -> Iterator[Use]:
+    def _judge(self, path: str, expectation: Expectation, holders: _Holders) -> Iterator[Use]:
         removed = list(self._meeting(expectation))
         if not removed:
             return
         old = max(removed, key=lambda one: (len(one.guard & expectation.names), len(one.home & expectation.names)))
         if any(expectation.may_be_met_by(new.text) for new in self._successors(old)):
             return
-        survivors = self._surviving(expectation, old, hits)
+        survivors = self._surviving(expectation, old, holders)
         if survivors is None or any(self._is_moved(old, other) for other in survivors):
             return
         if (harm := _harm(expectation, old, survivors)) is not None:
@@ -88,20 +119,17 @@ class MessageFinder:
         definitions = set(re.findall(r"(?:def|class) (\w+)" if kept.language == "python" else r"(\w+)\s*\(", kept.code))
         return cause.replacement is None and not old.home <= definitions
 
-    def _surviving(self, expectation: Expectation, old: Message, hits: Hits) -> list[Message] | None:
+    def _surviving(self, expectation: Expectation, old: Message, holders: _Holders) -> list[Message] | None:
         """The head's messages that satisfy the expectation; None if there are too many to weigh."""
-        lines: dict[str, set[int]] = defaultdict(set)
+        lines: dict[str, frozenset[int]] = defaultdict(frozenset)
         for pieces in expectation.alternatives:
-            shared = _keywords(" ".join(pieces)) & _keywords(old.text)
-            words = [word for word in dict.fromkeys(WORD.findall(old.text)) if word.lower() in shared]
-            holders = [hits.files(word, "python", "c", "script") for word in words]
-            for path, matches in min(holders, key=len, default={}).items():
-                quoted = [match.line for match in matches if re.search("[\"']", match.text)]
-                if quoted and not is_test(path) and all(path in files for files in holders):
-                    lines[path].update(quoted)
-        if len(lines) > _MOST_SURVIVING_FILES:
-            return None
-        messages = (message for path in lines for message in self._survivors(path, frozenset(lines[path])))
+            shared = _keywords(" ".join(pieces))
+            found = holders.of_all(frozenset(word for word in WORD.findall(old.text) if word.lower() in shared))
+            if len(found) > _MOST_SURVIVING_FILES:
+                return None
+            for path, numbers in found.items():
+                lines[path] |= numbers
+        messages = (message for path in sorted(lines) for message in self._survivors(path, lines[path]))
         return [message for message in messages if expectation.is_met_by(message.text)]
 
     def _read_survivors(self, path: str, lines: frozenset[int]) -> list[Message]:

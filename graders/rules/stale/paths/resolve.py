@@ -46,7 +46,7 @@ class Resolver:
         elif token.form == "link":
             yield join("" if token.prefix else folders[0], token.path)
         elif token.form == "include":
-            yield join(folders[0], token.path)
+            yield from self._snapshot.files & {join(folders[0], token.path)}
         elif token.form == "absolute":
             yield from self._in_checkout(token.path)
             yield from [token.path] if (token.is_prose and "/" in token.path) or path.endswith("CODEOWNERS") else []

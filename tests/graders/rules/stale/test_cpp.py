@@ -131,3 +131,14 @@ class TestBindings:
             "api.py": '@ops("m")\ndef linear_forward(x): ...\n',
         }
         assert found(before, {"ext.cpp": "// ext"}) == ["api.py:2"]
+
+
+def test_a_specialization_of_a_library_template_takes_its_methods_with_it():
+    traits = "template <> struct Copy_Traits<Paged> {\n  int get_descriptor() { return 1; }\n};\n"
+    assert found({"lib/a.cuh": KEEP + traits, "k.cu": user("tma.get_descriptor();")}, {"lib/a.cuh": KEEP}) == []
+
+
+@pytest.mark.parametrize(("storage", "expected"), [("", ["k.cu:2"]), ("static ", ["lead"])])
+def test_a_caller_whose_prototype_is_out_of_sight(storage, expected):
+    before = {"a.cu": f"{storage}void run_gemm(int m) {{}}\n", "k.cu": user("run_gemm(1);", "generated.h")}
+    assert found(before, {"a.cu": "\n"}) == expected

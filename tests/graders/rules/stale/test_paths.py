@@ -220,3 +220,8 @@ def test_a_folder_that_a_generator_fills():
 )
 def test_unusual_names_in_docs(gone, text):
     assert found({gone: "x", "README.md": text}, {gone: None}) == ["README.md:1 LOW"]
+
+
+def test_an_include_is_not_taken_to_lead_through_a_submodule():
+    before = {"csrc/cutlass": "commit", "csrc/api.cpp": "#include <cutlass/numeric_types.h>"}
+    assert found(before, {"csrc/cutlass": None}) == []

@@ -226,3 +226,9 @@ def test_a_subpackage_that_a_script_puts_on_the_path():
     before = {"lib/__init__.py": "", "lib/row_kernels/__init__.py": "", "lib/row_kernels/ops.py": OPS}
     user = {"lib/tools/use.py": 'sys.path.append("..")\nfrom row_kernels.ops import pad_rows'}
     assert found(before | user, {"lib/row_kernels/ops.py": WITHOUT}) == ["lib/tools/use.py:2"]
+
+
+def test_an_inherited_attribute_among_arguments_is_no_definition():
+    head = "class A(cutlass.Base):\n    # is_signalling_thread is set per warp\n    def f(self):\n        pass\n"
+    call = "        g(\n            self.is_signalling_thread,\n            lambda: h(x=1),\n        )\n"
+    assert found({"a.py": head + call}, {"a.py": head}) == []
