@@ -50,7 +50,12 @@ def glob_matcher(globs: tuple[str, ...]) -> Callable[[str], bool]:
         return lambda _path: False
     rooted = (re.sub(r"^(!?)(\.?/)+", r"\1", one) for one in globs)
     whole = [f"{one}**" if one.endswith("/") or not one else one for one in rooted]
-    return glob.compile(whole, flags=_GLOB_FLAGS, limit=10_000).match
+    # One expression for each side: wcmatch's own matcher tries every expansion of every brace in turn.
+    wanted, excluded = (
+        re.compile("|".join(side) or "(?!)").fullmatch
+        for side in glob.translate(whole, flags=_GLOB_FLAGS, limit=10_000)
+    )
+    return lambda path: bool(path and wanted(path)) and not excluded(path)
 
 
 def _checked_pattern(pattern: str) -> str:

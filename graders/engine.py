@@ -1,6 +1,7 @@
 """Grade a change: scope, then rules, then runners' evidence, then carry-over, then the model."""
 
 from collections.abc import Callable, Mapping
+from contextlib import closing
 
 from checklist.model import Checklist, PullField
 from graders.assemble import Assembly
@@ -37,7 +38,20 @@ def grade(
     `on_early` gets the review as it stands just before the model is called, if it is. That one is for showing only:
     never pass it as `previous`. `full` grades every model item afresh.
     """
-    progress = on_progress or (lambda _message: None)
+    with closing(change):
+        return _grade(change, checklist, previous, model, jobs, full, on_early, on_progress or (lambda _message: None))
+
+
+def _grade(
+    change: Change,
+    checklist: Checklist,
+    previous: Review | None,
+    model: ModelSetup | None,
+    jobs: JobSource | None,
+    full: bool,
+    on_early: Callable[[Review], None] | None,
+    progress: Callable[[str], None],
+) -> Review:
     progress(f"Running scope and rules on {len(change.files)} files")
     tasks, said = _without_a_model(change, checklist)
     routes = grade_routes(
@@ -75,9 +89,11 @@ def grade(
 
 def estimate(change: Change, checklist: Checklist) -> Usage:
     """The calls and tokens that a first review would take, with no call made."""
-    tasks, said = _without_a_model(change, checklist)
-    questions = _questions(tasks, said, grade_routes([task for task in tasks if task.item.route], None).claimable)
-    return ModelGrader(questions, ModelSetup("")).estimate() if questions else Usage()
+    with closing(change):
+        tasks, said = _without_a_model(change, checklist)
+        routes = grade_routes([task for task in tasks if task.item.route], None)
+        questions = _questions(tasks, said, routes.claimable)
+        return ModelGrader(questions, ModelSetup("")).estimate() if questions else Usage()
 
 
 def _without_a_model(change: Change, checklist: Checklist) -> tuple[list[Task], dict[str, list[Judgement]]]:

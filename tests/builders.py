@@ -26,6 +26,9 @@ class DictTree:
     def read(self, path):
         return self.files.get(path)
 
+    def close(self):
+        pass
+
     def search(self, words, *, limit=200_000):
         words = [word for word in words if word]
         return [

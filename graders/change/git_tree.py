@@ -24,6 +24,7 @@ class GitTree:
         self._repository, self._commit = repository, commit
         self._prefix = f"{within}/" if within else ""
         self._lock = threading.Lock()
+        self._reader: subprocess.Popen[bytes] | None = None
 
     def entries(self) -> Mapping[str, str]:
         return self._entries
@@ -37,12 +38,20 @@ class GitTree:
         if (blob := self._entries.get(path)) is None:
             return None
         with self._lock:
-            info = self._ask(f"info {blob}")
-            if len(info) != 3 or info[1] != b"blob" or int(info[2]) > MAX_FILE_BYTES:
-                return None
-            self._ask(f"contents {blob}")
-            assert self._reader.stdout
-            return self._reader.stdout.read(int(info[2]) + 1)[:-1]
+            reader = self._reader = self._reader or self._start_reader()
+            assert reader.stdin and reader.stdout
+            reader.stdin.write(f"{blob}\n".encode())
+            reader.stdin.flush()
+            facts = reader.stdout.readline().split()
+            if len(facts) == 3 and facts[1] == b"blob" and int(facts[2]) <= MAX_FILE_BYTES:
+                return reader.stdout.read(int(facts[2]) + 1)[:-1]
+            if len(facts) != 2:  # not just "missing": git has more to say that we will not read, or it has died
+                self._stop_reader()
+            return None
+
+    def close(self) -> None:
+        with self._lock:
+            self._stop_reader()
 
     def search(self, words: Iterable[str], *, limit: int = 200_000) -> list[Match]:
         wanted = sorted({word for word in words if word and "\n" not in word and "\0" not in word})
@@ -69,24 +78,22 @@ class GitTree:
         rows = (row.split("\t", 1) for row in listing.split("\0") if row)
         return {path: facts.rpartition(" ")[2] for facts, path in rows}
 
-    @cached_property
-    def _reader(self) -> "subprocess.Popen[bytes]":
-        """One long-lived git, since rules read hundreds of files. It ends with this object."""
+    def _start_reader(self) -> "subprocess.Popen[bytes]":
+        """One long-lived git, since rules read hundreds of files. It ends with this object at the latest."""
         process = subprocess.Popen(
-            self._repository.command("cat-file", "--batch-command"),
+            self._repository.command("cat-file", "--batch"),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             env=self._repository.environment(),
         )
-        weakref.finalize(self, _stop, process)
+        self._end_process = weakref.finalize(self, _stop, process)
         return process
 
-    def _ask(self, request: str) -> list[bytes]:
-        assert self._reader.stdin and self._reader.stdout
-        self._reader.stdin.write(f"{request}\n".encode())
-        self._reader.stdin.flush()
-        return self._reader.stdout.readline().split()
+    def _stop_reader(self) -> None:
+        if self._reader:
+            self._reader = None
+            self._end_process()
 
 
 def _stop(process: "subprocess.Popen[bytes]") -> None:

@@ -106,3 +106,7 @@ class Change:
 
     def file(self, path: str) -> FileChange | None:
         return self._by_path.get(path)
+
+    def close(self) -> None:
+        for tree in filter(None, (self.base_tree, self.head_tree)):
+            tree.close()

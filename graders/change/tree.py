@@ -19,3 +19,6 @@ class Tree(Protocol):
 
     def search(self, words: Iterable[str], *, limit: int = 200_000) -> list[Match]:
         """The lines that hold any of the literal, case-sensitive `words`. One call scans the whole tree."""
+
+    def close(self) -> None:
+        """Let go of any process that it holds. It can still be read afterwards."""

@@ -1,5 +1,6 @@
 import os
 
+import psutil
 import pytest
 
 from checklist.errors import InputError
@@ -99,6 +100,15 @@ def test_an_oversized_file_is_named_and_the_rest_is_read(repo):
     change = repo.change()
     assert (change.file("big.c").unread, change.head_tree.read("big.c")) == (hunks.TOO_LARGE, None)
     assert change.file("z.py").added[0].text == "last = 1"
+    assert change.head_tree.read("z.py") == "last = 1\n"
+
+
+def test_a_closed_change_holds_no_process_and_can_still_be_read(repo):
+    change, others = repo.change(), set(psutil.Process().children())
+    for _ in range(2):
+        assert change.head_tree.read("lib/b.py") == "three = 3\n"
+        change.close()
+        assert set(psutil.Process().children()) <= others
 
 
 def test_a_change_past_the_limit_is_refused(repo, monkeypatch):
