@@ -128,9 +128,11 @@ sections:
     title: Correctness
     items:
       - id: CODE.1
-        text: The changed code has no evident bug, one that gives a wrong result, a crash or a hang for an input it is meant to take.
+        text: The changed code or build script has no evident bug, one that gives a wrong result, a crash or a hang for an input it is meant to take.
         severity: HIGH
-        when: {paths: $PRODUCT, changed: '^\s*[^\s#/]'}
+        when:
+          - {paths: $PRODUCT, changed: '^\s*[^\s#/]'}
+          - {paths: [$BUILD, '!**/*.{toml,cfg,json}'], changed: '^\s*[^\s#]'}
         guidance: >-
           Look for an inverted or off-by-one condition, swapped arguments, a copied line with the wrong variable, an
           undefined name, or a value used before it is set. Fail only if you can name the input and follow it to the
