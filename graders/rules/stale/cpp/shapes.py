@@ -43,7 +43,7 @@ def declares(source: Source, offset: int, name: str) -> bool:
     if previous == "}":
         return code[end : end + 20].lstrip().startswith(";")
     if re.search(r"\s[*&]+\s", marks) or (previous == ">" and " >" in before[-len(found[0]) - 1 :]):
-        return not re.search(r"[=(]|\breturn\b", re.split(r"[;{}\n]", before)[-1])  # a product or a comparison
+        return not re.search(r"[=(]|\breturn\b", re.split(r"[;{}]", before)[-1])  # a product or a comparison
     return previous not in _NOT_A_TYPE and not previous[0].isdigit()
 
 

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 from checklist.matching import compile_pattern
 from graders.rules.stale.source import WORD
@@ -113,6 +114,13 @@ def _letters(text: str) -> int:
     return sum(map(str.isalpha, text))
 
 
+def _value_length(tokens: list[str]) -> int:
+    """How many of the first tokens one printed value could be. Two words in a row are prose."""
+    pairs = pairwise(tokens[:_TOKENS_IN_A_HOLE])
+    prose = (count for count, pair in enumerate(pairs, 1) if all(map(str.isalpha, pair)))
+    return next(prose, min(len(tokens), _TOKENS_IN_A_HOLE))
+
+
 def _covered(piece: str, message: str) -> int | None:
     """How many of the piece's letters the message itself supplies; None if it cannot hold the piece."""
     if piece in message:
@@ -121,14 +129,14 @@ def _covered(piece: str, message: str) -> int | None:
         return None
     wanted, given = _TOKEN.findall(piece)[:_MOST_TOKENS], _TOKEN.findall(message)[:_MOST_TOKENS]
     if set(given).isdisjoint(wanted):
-        return 0 if len(wanted) <= _TOKENS_IN_A_HOLE else None
+        return 0 if _value_length(wanted) == len(wanted) else None
     starts = [place for place, token in enumerate(given) if token in (HOLE, wanted[0])]
     # reached[i]: for each place in the message, the best cover of the piece's first i tokens that ends there
     reached: list[dict[int, int]] = [dict.fromkeys(starts, 0), *({} for _ in wanted)]
     for index, token in enumerate(wanted):
         for place, score in reached[index].items():
             if place < len(given) and given[place] == HOLE:
-                steps, gain = reached[index + 1 : index + 1 + _TOKENS_IN_A_HOLE], 0
+                steps, gain = reached[index + 1 : index + 1 + _value_length(wanted[index:])], 0
             elif place < len(given) and given[place] == token:
                 steps, gain = [reached[index + 1]], _letters(token)
             else:

@@ -35,7 +35,11 @@ class Resolver:
         """`path` is the file that holds the token; `entered`, the folders that it has changed to."""
         places = (self._snapshot.entry_for(one) for one in self._places(token, path, entered) if one)
         exact = list(dict.fromkeys(place for place in places if place))
-        if token.form in ("url", "absolute") or (token.form == "link" and exact):
+        if (
+            token.form == "url"
+            or (token.form == "link" and exact)
+            or (token.form == "absolute" and "/" not in token.path)
+        ):
             return Meaning(exact, [])
         return Meaning(exact, list(self._snapshot.ending_with(tail_of(token.path))))
 

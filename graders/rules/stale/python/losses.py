@@ -58,17 +58,22 @@ class Losses:
         return file.base_path in self._comparison.gone or (line is not None and line.kind == "-")
 
     def _name_cause(self, step: Step, file: FileChange, is_imported: bool) -> Cause:
-        if file.status == "renamed" and step.name in self._head.outline(file.path).names:
-            what = f"`{step.name}` moves from `{file.base_path}` to `{file.path}` and is not re-exported"
-            return Cause(f"name:{step.name}", what, file, step.line, f"{step.name} from {file.path}")
-        if homes := [path for path in self._defined_on_added_lines.get(step.name, ()) if path != file.path]:
-            what = f"`{step.name}` moves from `{file.base_path}` to `{homes[0]}` and is not re-exported"
-            return Cause(f"name:{step.name}", what, file, step.line, f"{step.name} from {homes[0]}")
+        if home := self._new_home(step.name, file):
+            what = f"`{step.name}` moves from `{file.base_path}` to `{home}` and is not re-exported"
+            return Cause(f"name:{step.name}", what, file, step.line, f"{step.name} from {home}")
         cause = self.definitions.get(step.name)
         if cause and cause.file is file:
             return cause
         new = cause.replacement if cause else None
         return name_cause(step.name, file, step.line, new, "import of" if is_imported else "")
+
+    def _new_home(self, name: str, file: FileChange) -> str | None:
+        """The one file that the change moves a definition to."""
+        if file.status == "renamed" and name in self._head.outline(file.path).names:
+            return file.path
+        homes = set(self._defined_on_added_lines.get(name, ())) - {file.path}
+        homes = {path for path in homes if posixpath.basename(path) == posixpath.basename(file.path)} or homes
+        return homes.pop() if len(homes) == 1 else None
 
     def _compare_file(self, file: FileChange) -> None:
         successor = self._head.file_of(module_of(file.base_path))

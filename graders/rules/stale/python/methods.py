@@ -29,12 +29,12 @@ def is_defined(name: str, hits: Hits) -> bool:
 
 
 def orphaned_calls(comparison: Comparison, losses: Losses, hits: Hits) -> Iterator[Use]:
-    """`anything.name(...)`, where the repository no longer defines the name at all."""
+    """`anything.name`, where the repository no longer defines the name at all."""
     for name, owners in losses.owners.items():
-        matches = [match for match in hits.lines(name, "python") if f".{name}(" in match.text]
+        matches = [match for match in hits.lines(name, "python") if f".{name}" in match.text]
         if not matches or may_be_inherited(name) or is_defined(name, hits):
             continue
-        call = re.compile(rf"(\w*)[\w.]*(?:\(\))?\.{name}\(")
+        call = re.compile(rf"(\w*)[\w.]*(?:\(\))?\.{name}\b")
         for match in matches:
             source = comparison.head.source(match.path)
             found = call.search(source.code, source.offset_of(match.line), source.offset_of(match.line + 1))

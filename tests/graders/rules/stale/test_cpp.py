@@ -142,3 +142,8 @@ def test_a_specialization_of_a_library_template_takes_its_methods_with_it():
 def test_a_caller_whose_prototype_is_out_of_sight(storage, expected):
     before = {"a.cu": f"{storage}void run_gemm(int m) {{}}\n", "k.cu": user("run_gemm(1);", "generated.h")}
     assert found(before, {"a.cu": "\n"}) == expected
+
+
+def test_a_call_that_continues_a_condition():
+    before = {"lib/a.cuh": KEEP + FUNCTION, "k.cu": user("if (ready &&\n normalize_d(x)) {}")}
+    assert found(before, {"lib/a.cuh": KEEP}) == ["k.cu:3"]

@@ -103,3 +103,12 @@ def test_a_native_message(path, line, expected):
     source = "void run(int rows) {{\n  TORCH_CHECK(rows % 2 == 0, {});\n}}\n"
     before = {"a.cu": source.format('"rows must be "\n "even, got ", rows'), path: line}
     assert found(before, {"a.cu": source.format('"odd height"')}) == ([f"{path}:1"] if expected else [])
+
+
+def test_a_printed_value_does_not_stand_in_for_lost_words():
+    test = 'def test_it():\n    assert "sliding_window must be positive" in why\n'
+    before = {"lib.py": CHECK.format('"sliding_window must be positive"'), "tests/test_lib.py": test}
+    assert found(before, {"lib.py": CHECK.format('f"sliding_window {spec.window} is too small"')}) == [
+        "tests/test_lib.py:2"
+    ]
+    assert found(before, {"lib.py": CHECK.format('f"{name} must be positive"')}) == []

@@ -225,3 +225,8 @@ def test_unusual_names_in_docs(gone, text):
 def test_an_include_is_not_taken_to_lead_through_a_submodule():
     before = {"csrc/cutlass": "commit", "csrc/api.cpp": "#include <cutlass/numeric_types.h>"}
     assert found(before, {"csrc/cutlass": None}) == []
+
+
+def test_a_path_from_the_root_of_a_settings_folder():
+    before = {"configs/pile/small.yaml": "x: 1", "configs/run.yaml": "- /pile/small.yaml"}
+    assert found(before, {"configs/pile/small.yaml": None}) == ["configs/run.yaml:1"]
