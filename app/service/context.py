@@ -1,7 +1,7 @@
 """The parts that one process shares between its web routes and its worker."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 from app.dispatch.service import Dispatch
@@ -11,6 +11,7 @@ from app.service.inbox import Inbox
 from app.service.logs import Scrubber
 from app.service.metrics import Metrics
 from app.service.owners import Owners
+from app.service.right_of_way import RightOfWay
 from app.settings import Settings
 from app.store import Database
 
@@ -26,6 +27,7 @@ class Context:
     owners: Owners
     metrics: Metrics
     scrub: Scrubber
+    right_of_way: RightOfWay = field(default_factory=RightOfWay)
 
     @classmethod
     def open(cls, settings: Settings) -> Self:

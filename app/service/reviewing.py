@@ -98,6 +98,7 @@ class _PullTurn:
     def _review(self, row: PullRow, last: Review | None, wishes: Wishes) -> Review:
         context, api, batch = self.context, self.api, self.batch
         gathered = self._gather()
+        context.right_of_way.give_way()
         asked = row.asked_head == self.pull.head
         asked_now = wishes.regrade or batch.has(Kind.RERUN)
         limit_author = not (asked_now or (asked and not batch.has(Kind.CHANGED)))
@@ -107,6 +108,7 @@ class _PullTurn:
         grading = Grading(context, api, batch, gathered)
         review = self._store(grading.run(previous=previous, model=allowance.model, full=wishes.full, asked=asked), last)
         context.metrics.reviews.labels(review.outcome.value).inc()
+        context.right_of_way.give_way()
         if not pull_review.publish(api, review, details_url=self.link) and not review.shadow:
             context.inbox.ask(batch.repo, self.pull.number)  # it has moved on, and that delivery may never come
             raise Overtaken

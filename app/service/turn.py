@@ -30,6 +30,7 @@ class KeptCrashing(Exception):
 
 def take_turn(context: Context, repo: str, subject: str, ticket: str) -> None:
     """Raises only if the database is unavailable."""
+    context.right_of_way.give_way()
     batch = _begin(context, repo, subject, ticket)
     if batch is None:
         return

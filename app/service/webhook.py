@@ -56,7 +56,8 @@ async def _receive(context: Context, request: Request, name: str) -> Receipt:
         raise HTTPException(401, "The signature is missing or wrong. GitHub's secret must be GRADELINE_WEBHOOK_SECRET.")
     delivery = request.headers.get("x-github-delivery", "")[:_MAX_DELIVERY_ID] or hashlib.sha256(body).hexdigest()
     try:
-        receipt = await run_in_threadpool(lambda: take_in(context, delivery, name, _parse(body)))
+        with context.right_of_way.receiving():  # not before the signature: a stranger must not hold reviews up
+            receipt = await run_in_threadpool(lambda: take_in(context, delivery, name, _parse(body)))
     except SQLAlchemyError as error:
         raise HTTPException(503, "The database is unavailable, so the delivery was not stored.") from error
     level = logging.DEBUG if receipt == "ignored" else logging.INFO
