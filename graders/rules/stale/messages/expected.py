@@ -18,6 +18,7 @@ _REGEX_ARGUMENT = {
 _REGEX_KEYWORDS = ("match", "expected_regex")
 _HOLDS_A_MESSAGE = re.compile(r"(?i)why|reason|msg|message|err|exc|out|text|log|warn|what|\bstr\(|\be\b|detail")
 _CONSTANT = re.compile(r"""(?m)^(?:\w+| +[A-Z_]+) = (?:\(?$|r?["'])""")
+_DEMANDS = re.compile(r"assert|match|search|expected_regex")
 _C_REGEX = re.compile(r"Regex|_DEATH|_EXIT|\bMatches\b|\bregex|\bgrep\b(?! -\w*[Fv])")
 _C_LITERAL = re.compile(
     r"HasSubstr|IsSubstring|StartsWith|EndsWith|StrEq|STREQ|THROWS?_(?:WITH|MSG|MESSAGE)|Contains|\bstrstr\b"
@@ -46,7 +47,7 @@ def _python_expectations(source: Source, lines: list[int]) -> Iterator[Expectati
     classes = [node for node in module.body if isinstance(node, ast.ClassDef)]
     statements = [*module.body, *(node for outer in classes for node in outer.body)]
     for test in statements:
-        if not isinstance(test, Function):
+        if not isinstance(test, Function) or not _DEMANDS.search(source.between(test.lineno, test.end_lineno or 0)):
             continue
         demands = [demand for node in ast.walk(test) for demand in _demands(node)]
         for demand in demands:

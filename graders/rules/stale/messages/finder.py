@@ -18,10 +18,13 @@ from graders.rules.stale.uses import Cause, Harm, Use
 _COMMON = frozenset({"must", "with", "that", "this", "from", "when", "have", "than", "should", "only", "does", "into"})
 _LITERAL = re.compile(r""""((?:[^"\\]|\\.)+)"|'((?:[^'\\]|\\.)+)'""")
 _QUOTE = re.compile("[\"']")
+_ASSERTS = re.compile(r"(?i)assert|match|expect|require|check|regex|substr|grep|\.find\(")
+_LONGEST_MESSAGE = 1000
+"""Longer strings are templates or embedded code."""
 _MOST_SURVIVING_FILES = 40
 """A fragment that more files hold says nothing about one message."""
 _MOST_COMPARED = 50
-_LONGEST = 4
+_LINES_APART = 4
 """How many lines apart two words of one message may lie."""
 _SHOWN = 80
 
@@ -50,7 +53,9 @@ class _Holders:
 
 
 def _near(lines: frozenset[int], others: frozenset[int]) -> frozenset[int]:
-    return frozenset(line for line in lines if not others.isdisjoint(range(line - _LONGEST, line + _LONGEST + 1)))
+    return frozenset(
+        line for line in lines if not others.isdisjoint(range(line - _LINES_APART, line + _LINES_APART + 1))
+    )
 
 
 class MessageFinder:
@@ -63,7 +68,8 @@ class MessageFinder:
         self._by_word: dict[str, list[Message]] = defaultdict(list)
         self.words: set[str] = set()
         for message in removed:
-            if " " in message.text and all(message.text != new.text for new in self._added(self._file(message))):
+            is_a_message = " " in message.text and len(message.text) <= _LONGEST_MESSAGE
+            if is_a_message and all(message.text != new.text for new in self._added(self._file(message))):
                 for word in set(WORD.findall(message.text.lower())):
                     self._by_word[word].append(message)
                 keywords = _keywords(message.text)
@@ -82,7 +88,9 @@ class MessageFinder:
 
     def _may_expect(self, match: Match) -> bool:
         """A cheap look at one line, which spares parsing most tests."""
-        literals = (first or second for first, second in _LITERAL.findall(match.text))
+        literals = [first or second for first, second in _LITERAL.findall(match.text)]
+        if not _ASSERTS.search(match.text):  # a lone word elsewhere is a key or an argument, unless it has its own line
+            literals = [text for text in literals if " " in text or match.text.strip(" \t\"',") == text]
         return any(
             any(self._meeting(Expectation(text.replace("\\\\", "\\"), match.line, is_regex, ignores_case=True)))
             for text in literals

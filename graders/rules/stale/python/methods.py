@@ -38,7 +38,7 @@ def orphaned_calls(comparison: Comparison, losses: Losses, hits: Hits) -> Iterat
         for match in matches:
             source = comparison.head.source(match.path)
             found = call.search(source.code, source.offset_of(match.line), source.offset_of(match.line + 1))
-            if not found or found[1] in (*WELL_KNOWN, "super", "self", "cls"):
+            if not found or found[1] in (*WELL_KNOWN, "super", "self", "cls") or " import " in match.text:
                 continue
             if re.search(rf"(?m)^\s*(?:from \S+ )?import .*\b{found[1] or '$^'}\b", source.code):
                 continue  # the imports tell where it leads

@@ -232,3 +232,8 @@ def test_an_inherited_attribute_among_arguments_is_no_definition():
     head = "class A(cutlass.Base):\n    # is_signalling_thread is set per warp\n    def f(self):\n        pass\n"
     call = "        g(\n            self.is_signalling_thread,\n            lambda: h(x=1),\n        )\n"
     assert found({"a.py": head + call}, {"a.py": head}) == []
+
+
+def test_a_module_outlives_the_function_of_its_name():
+    before = {"lib/__init__.py": "", "lib/pad_rows.py": OPS, "use.py": "from lib.pad_rows import keep"}
+    assert found(before, {"lib/pad_rows.py": WITHOUT}) == []
