@@ -74,6 +74,7 @@ class FieldCheck(Strict):
     passes: Texts = Field((), description="Globs on the value's text. Given any, other values fail.")
     fails: Texts = Field((), description="Globs on the value's text that fail.")
     skips: Texts = Field((), description="Globs on the value's text that count as skipped.")
+    where: dict[str, Texts] = Field({}, description="Check only rows in which each of these fields matches a glob.")
     optional: bool = Field(False, description="A row without the field yields no test, instead of a skipped one.")
 
     @model_validator(mode="after")

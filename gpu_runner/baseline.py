@@ -23,16 +23,22 @@ def reusable_base(job: JobSpec, identity: Identity, head: Run) -> Run | None:
     known = job.known_base
     if known is None or job.route.performance or not same_kind_of_machine(known.identity, identity):
         return None
-    if not known.run.completed:
-        return None
     # A new failure may be this machine's doing. The base, run here and now, is the control.
-    if suspects(head, known.run) and (head.fault or not head.completed or known.identity.host != identity.host):
+    if not known.run.completed or in_doubt(known.run, head) or suspects(head, known.run):
+        return None
+    # An old failure may have been the other machine's doing, and would excuse a true one here.
+    if failures(head) and known.identity.host != identity.host:
         return None
     # Digests can show that two arrays are equal, but not that they are close.
     role = "actual" if job.route.parity.against == "base" else "expected"
     before = {array.name: getattr(array, role) for array in known.run.arrays}
     digests = ((getattr(array, role), before.get(array.name)) for array in head.arrays)
     return None if any(now and then and now != then for now, then in digests) else known.run
+
+
+def in_doubt(base: Run, head: Run) -> bool:
+    """A base that fared worse than the head by mishap would hide a dropped test, or excuse a broken one."""
+    return (head.completed and not base.completed) or base.starved(head)
 
 
 def failures(run: Run) -> set[str]:

@@ -10,7 +10,7 @@ from wcmatch import glob
 from gpu_runner.archive import extract_archive
 from gpu_runner.device_guard import DeviceGuard
 from gpu_runner.downloads import Downloads
-from gpu_runner.errors import MachineFault
+from gpu_runner.errors import MachineFault, Unrunnable
 from gpu_runner.faults import FaultScanner
 from gpu_runner.files import sha256_of
 from gpu_runner.protocol import Fault, JobSpec, Run
@@ -69,6 +69,7 @@ class Checkout:
         self._note(ending)
         seen = observe(route, self._commit, ending, results, scanner, self._clean)
         guard.after_run(seen.run, ending.clean, timed=route.performance is not None)
+        self._require_full_time(seen.run.fault, route.timeout_seconds)
         # What the run itself built exists only now; an input that it overwrote counts as it was.
         return replace(seen, run=seen.run.model_copy(update={"checksums": self._checksums(checksums)}))
 
@@ -106,12 +107,19 @@ class Checkout:
         self._note(ending)
         if not ending.clean:
             raise MachineFault("a process of the build cannot be killed")
+        self._require_full_time(ending.stopped, route.build_timeout_seconds)
         self._built = ending.status == 0
         if self._built:
             return None
         detail = ending.stopped.message if ending.stopped else errors[0] if errors else f"exit status {ending.status}"
         fault = Fault(kind="build-failed", message=self._clean(f"the build failed: {detail}", 500))
         return Run(commit=self._commit, exit_status=None, completed=False, fault=fault)
+
+    def _require_full_time(self, fault: Fault | None, allowed: float) -> None:
+        """A command that the host stops before the route would have has not been shown to be too slow."""
+        if fault and fault.kind == "timeout" and self._limits.seconds < allowed:
+            limit = f"the runner's `limits.seconds` of {self._limits.seconds:g}"
+            raise Unrunnable(f"the {self._side} timed out at {limit}, and the route allows {allowed:g} s")
 
     def _note(self, ending: Ending) -> None:
         how = ending.stopped.message if ending.stopped else f"exit status {ending.status} after {ending.seconds:.1f} s"

@@ -37,6 +37,7 @@ class Limits(Section):
     output: ByteSize = ByteSize(256 << 20)
     source: ByteSize = ByteSize(16 << 30)  # one tree
     download: ByteSize = ByteSize(64 << 30)  # one data file
+    cache: ByteSize = ByteSize(32 << 30)  # one build cache
     free_disk: ByteSize = ByteSize(256 << 20)  # a job is stopped before the disk has less
 
 

@@ -2,10 +2,11 @@
 
 import threading
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import replace
 from pathlib import Path
 
+from gpu_runner import build_cache
 from gpu_runner.checkout import Bench, FetchSource
 from gpu_runner.device_guard import DeviceGuard
 from gpu_runner.devices import Claim
@@ -58,7 +59,8 @@ def execute_job(
             identity = identity.model_copy(update=inspect_sandbox(shell, workspace / "inspection"))
             downloads = Downloads(host, cancel)
             data = {file.name: downloads.data(file) for file in job.route.data}
-            shell = replace(shell, data=data, cache=_cache_folder(job, host) if shell.environment.cache else None)
+            cache = cleanup.enter_context(_cache(job, host)) if shell.environment.cache else None
+            shell = replace(shell, data=data, cache=cache)
             result = conduct(Bench(job, shell, guard, downloads, fetch_source, workspace), identity, arrays_dir)
         except (RunnerError, OSError) as error:
             status: Status = error.status if isinstance(error, JobStopped) else "machine-fault"
@@ -74,6 +76,7 @@ def _scrubber(host: Host) -> Scrubber:
     return Scrubber([host.token(), *secrets_in(host.environ), *given_to_jobs])
 
 
-def _cache_folder(job: JobSpec, host: Host) -> Path:
+def _cache(job: JobSpec, host: Host) -> AbstractContextManager[Path]:
     """Never shared between repositories: one must not be able to plant objects in another's build."""
-    return host.state.folder("cache", short_digest(job.repository.lower(), job.route.environment, job.arch))
+    folder = host.state.folder("cache", short_digest(job.repository.lower(), job.route.environment, job.arch))
+    return build_cache.using(folder, host.config.limits.cache)

@@ -22,6 +22,9 @@ def conduct(bench: Bench, identity: Identity, arrays_dir: Path | None) -> JobRes
 
     known = baseline.reusable_base(job, identity, head.run)
     base = Observation(known) if known else base_checkout.run()
+    if baseline.in_doubt(base.run, head.run):
+        bench.shell.log.note("rerunning the base, to tell whether it failed by mishap")
+        base = base_checkout.run()
     if bench.guard.device and _saw_no_device(head.run) and _saw_no_device(base.run):
         raise MachineFault("neither the head nor the base could see the GPU")
     head = baseline.against_base(head, base, route.parity)
@@ -50,14 +53,14 @@ def _saw_no_device(run: Run) -> bool:
 
 
 def _rerun(bench: Bench, checkout: Checkout, head: Run, base: Observation) -> tuple[Run, ...]:
-    """Until every suspect has passed once. A crash, a timeout or a failed build is dear, and gets one more try."""
+    """Until every suspect has once not failed. A crash, a timeout or a failed build is dear, and gets one more try."""
     route = bench.job.route
     suspects, failed = baseline.suspects(head, base.run), baseline.failures(head)
     reruns: list[Run] = []
     while suspects and len(reruns) < (route.reruns if head.completed else min(route.reruns, 1)):
         bench.shell.log.note(f"rerunning the head, to tell whether {len(suspects)} new failures are flaky")
         run = baseline.against_base(checkout.run(), base, route.parity).run
-        suspects -= {name for name, outcome in run.outcomes().items() if outcome == "passed"}
+        suspects -= {name for name, outcome in run.outcomes().items() if outcome != "failed"}
         tests = tuple(test for test in run.tests if test.id in failed)
         arrays = tuple(array for array in run.arrays if ARRAY_PREFIX + array.name in failed)
         reruns.append(run.model_copy(update={"tests": tests, "arrays": arrays}))

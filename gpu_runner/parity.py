@@ -66,8 +66,8 @@ def load(name: str, path: Path, parity: Parity) -> Stored:
             array = np.lib.format.open_memmap(path, mode="r")
     except BadResults:
         raise
-    except Exception as error:  # a bad header raises anything from TokenError to OverflowError
-        raise BadResults(f"the array {name} is not a readable .npy file ({type(error).__name__})") from None
+    except Exception:  # a bad header raises anything from TokenError to OverflowError
+        raise BadResults(f"the array {name} is not a readable .npy file: pickled, cut short or damaged") from None
     dtype = array.dtype
     if dtype.names or not 0 < dtype.itemsize <= _WIDEST.get(dtype.kind, 0):
         raise BadResults(f"the array {name} does not hold plain numbers")

@@ -72,6 +72,11 @@ class Parity(Instruction):
     dtype: Precision | None = None  # what the kernel computed in, where the files were saved as another type
     tolerance: Tolerance | None = None  # default: by dtype
 
+    @property
+    def declared(self) -> bool:
+        """Whether the route says how to compare arrays, and so promises some."""
+        return self != Parity()
+
 
 class FieldCheck(Instruction):
     """One test for each row and matching field. `field` is a dotted path whose parts may hold `*`."""
@@ -82,6 +87,7 @@ class FieldCheck(Instruction):
     passes: tuple[str, ...] = ()  # globs on the value's text, in any case; given any, other values fail
     fails: tuple[str, ...] = ()
     skips: tuple[str, ...] = ()
+    where: dict[str, tuple[str, ...]] = {}  # only rows in which each of these fields matches one of its globs
     optional: bool = False  # a row without the field yields no test, instead of a skipped one
 
 
@@ -236,6 +242,11 @@ class Run(Message):
         """Whether any test or array was really checked. A run of which this is false proves nothing."""
         return any(outcome != "skipped" for name, outcome in self.outcomes().items() if name != COMMAND)
 
+    def starved(self, other: "Run") -> bool:
+        """Whether it lacked a device or memory, and `other` did not. Then its failures may be the machine's."""
+        kind = self.fault.kind if self.fault else None
+        return kind in ("no-device", "out-of-memory") and not (other.fault and other.fault.kind == kind)
+
 
 class KnownBase(Message):
     """An earlier run of a tree with the base's inputs. A runner uses it if it was measured on a like machine."""
@@ -275,7 +286,7 @@ Status = Literal[
     "declined",  # not run here (device taken, paused, the host's policy): queue it again, at no cost
     "machine-fault",  # this host is at fault: queue it again, and blame nobody
     "device-hung",  # the device was set aside: try once more at most
-    "unrunnable",  # its source, submodules or data cannot be had, which another try will not mend
+    "unrunnable",  # it cannot have its source, submodules, data or time, which another try will not mend
 ]
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
+from gpu_runner.build_cache import empty_if_idle
 from gpu_runner.errors import RunnerError
 from gpu_runner.files import read_or_empty, remove_tree, try_lock, write_atomically
 
@@ -100,7 +101,7 @@ class State:
                 os.close(lock)
 
     def tidy(self) -> None:
-        """Removes abandoned workspaces, downloads and unsent results untouched for a month, and the oldest history."""
+        """Removes abandoned workspaces, the oldest history, and what has lain unused or unsent for a month."""
         for path in _older_than(self.root / "work", WORKSPACE_GRACE_SECONDS):
             if (lock := try_lock(path)) is not None:
                 remove_tree(path)
@@ -108,6 +109,8 @@ class State:
         for folder in (self.root / "downloads", *self.root.glob("spool/*")):
             for path in _older_than(folder, UNUSED_LIFETIME_SECONDS):
                 remove_tree(path)
+        for cache in _older_than(self.root / "cache", UNUSED_LIFETIME_SECONDS):
+            empty_if_idle(cache)
         for path in self._history_files()[HISTORY_LENGTH:]:
             path.unlink(missing_ok=True)
 

@@ -107,7 +107,7 @@ class Leases:
                 lease.status = "withdrawn"
                 set_back(session, job, now, mismatch)
             else:
-                charged = job.arch != CPU and result.status in ("finished", "device-hung", "cancelled")
+                charged = job.arch != CPU and result.status not in ("declined", "machine-fault")
                 lease.device_seconds = max(result.device_seconds, 0) if charged else 0
                 job.result = text
                 _apply(session, job, result, now)

@@ -1,5 +1,6 @@
 """JUnit XML as pytest, CTest and GoogleTest write it. Elements are counted; the totals in the file mislead."""
 
+from collections.abc import Iterator
 from xml.etree.ElementTree import Element, ParseError, TreeBuilder, XMLParser
 
 from junitparser import Error, Failure, Skipped, TestCase
@@ -33,13 +34,22 @@ def read_junit(name: str, content: bytes) -> list[Case]:
         root = parser.close()
     except (ParseError, ValueError, LookupError) as error:
         raise BadResults(f"{name} cannot be read as XML: {error}") from None
+    if root.tag not in ("testsuites", "testsuite"):
+        return []
     cases: list[Case] = []
-    for element in root.iter("testcase") if root.tag in ("testsuites", "testsuite") else ():
+    for element in root.iter("testcase"):
         case = _read_case(element)
         # pytest lists a failed test a second time when its teardown fails too.
         if not (cases and cases[-1][:2] == case[:2] and case.message.startswith("failed on teardown")):
             cases.append(case)
-    return cases
+    return [*cases, *_suite_failures(root)]
+
+
+def _suite_failures(root: Element) -> Iterator[Case]:
+    """A failed set-up or tear-down may be written on the suite, where it belongs to no test."""
+    for suite in root.iter("testsuite"):
+        if (failure := next((child for child in suite if child.tag in ("failure", "error")), None)) is not None:
+            yield Case(suite.get("name") or "(unnamed)", "failed", failure.get("message") or failure.text or "")
 
 
 def _read_case(element: Element) -> Case:
@@ -49,7 +59,7 @@ def _read_case(element: Element) -> Case:
     failures = [one for one in case.result if isinstance(one, Failure | Error)]
     skips = [one for one in case.result if isinstance(one, Skipped)]
     status = element.get("status", "").lower()
-    if failures or status in ("fail", "failed"):
+    if failures or status in ("fail", "failed", "error"):
         return Case(name, "failed", (failures[0].message or failures[0].text or "") if failures else "")
     reason = (skips[0].message or "") if skips else ""
     # CTest writes a missing executable as a skip; only a true one names the SKIP_ property that caused it.

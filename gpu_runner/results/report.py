@@ -14,7 +14,7 @@ MEASURE_PREFIX = "measure:"
 
 def read_report(spec: Report, content: bytes) -> Iterator[Case]:
     for row_name, row in _rows(spec, content):
-        for check in spec.checks:
+        for check in (check for check in spec.checks if _applies(check, row)):
             fields = _fields(row, check.field)
             if not fields and not check.optional:
                 yield Case(_join(row_name, check.field), "skipped", "the report lacks this field")
@@ -75,6 +75,12 @@ def _children(value: object) -> list[tuple[str, object]]:
     if isinstance(value, list):
         return [(str(position), child) for position, child in enumerate(value)]
     return list(value.items()) if isinstance(value, dict) else []
+
+
+def _applies(check: FieldCheck, row: object) -> bool:
+    return all(
+        any(_matches(_text(value), globs) for _, value in _fields(row, field)) for field, globs in check.where.items()
+    )
 
 
 def _judge(check: FieldCheck, value: object) -> tuple[Outcome, str]:

@@ -68,10 +68,16 @@ def supervise(
         report = watch.finish()
     if not report or (report["status"] is None and stopped is None):
         raise MachineFault("the job's command could not be started, or was stopped from outside the runner")
+    _require_disk(allowance)  # a command can fail for want of it before any census is taken
     status = None if stopped else report["status"]
     if status is not None and status < 0:
         status = 128 - status
     return Ending(status, time.monotonic() - started, stopped, bool(report["clean"]))
+
+
+def _require_disk(allowance: Allowance) -> None:
+    if shutil.disk_usage(allowance.disk).free < allowance.free_disk:
+        raise MachineFault(f"the runner's disk has less than {_size(allowance.free_disk)} free")
 
 
 def _interpreter_libraries() -> dict[str, str]:
@@ -148,8 +154,7 @@ class _Watch:
     def _census(self) -> Fault | None:
         """Memory is measured, not capped with RLIMIT_AS: GPU runtimes reserve terabytes of address space."""
         allowance = self._allowance
-        if shutil.disk_usage(allowance.disk).free < allowance.free_disk:
-            raise MachineFault(f"the runner's disk has less than {_size(allowance.free_disk)} free")
+        _require_disk(allowance)
         with suppress(psutil.Error):
             self._processes = psutil.Process(self._supervisor.pid).children(recursive=True)
         if len(self._processes) > allowance.processes:

@@ -1,6 +1,6 @@
 """Sort a finished job's tests by what the change did to them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from gpu_runner.protocol import ARRAY_PREFIX, COMMAND, Comparison, JobResult, Outcome, Run
@@ -20,19 +20,21 @@ class Classes:
     turned_flaky: list[str]
     """Flaky, and not known to have failed before."""
     unattributed: list[str]
-    """Fails at the head, and the base broke off before it could tell."""
+    """Fails at the head, and the base broke off or was starved before it could tell."""
 
 
 def classify(result: JobResult, head_run: Run, crossing: Crossing | None) -> Classes:
     head = _outcomes(head_run, crossing.head if crossing else {})
     base = _outcomes(result.base, crossing.base if crossing else {}) if result.base else {}
-    reruns = [run.outcomes() for run in result.reruns]
     failed = [name for name, outcome in head.items() if outcome == "failed"]
-    flaky = [name for name in failed if any(run.get(name) == "passed" for run in reruns)]
+    unconfirmed = _unconfirmed(head_run, result.reruns)
+    flaky = [name for name in failed if name in unconfirmed]
     steady = sorted(set(failed).difference(flaky), key=lambda name: (name == COMMAND, name))
     # A failing test that a complete base does not have, or skips, is the change's own.
     unknown = "passed" if base.get(COMMAND) == "passed" else None
     before = {name: base[name] if base.get(name, "skipped") != "skipped" else unknown for name in steady}
+    if result.base and result.base.starved(head_run):
+        before = {name: None if was == "failed" else was for name, was in before.items()}
     passed = [name for name, outcome in head.items() if outcome == "passed" and name != COMMAND]
     # After a crash, what is missing says no more than the crash does.
     absent = "skipped" if head_run.completed else None
@@ -47,6 +49,16 @@ def classify(result: JobResult, head_run: Run, crossing: Crossing | None) -> Cla
         turned_flaky=[name for name in flaky if base.get(name) != "failed"],
         unattributed=[name for name in steady if before[name] is None],
     )
+
+
+def _unconfirmed(head: Run, reruns: Sequence[Run]) -> set[str]:
+    """Failures that a rerun did not repeat. One that broke off tells nothing about the tests it never reached."""
+    failed = [name for name, outcome in head.outcomes().items() if outcome == "failed"]
+    found: set[str] = set()
+    for run in reruns:
+        again, absent = run.outcomes(), "skipped" if run.completed and run.exit_status == 0 else "failed"
+        found.update(name for name in failed if again.get(name, absent) != "failed")
+    return found
 
 
 def messages(run: Run, crossing: Crossing | None) -> dict[str, str]:

@@ -75,10 +75,11 @@ def _defect(task: Task, step: Step, job: Job) -> Defect:
 
 
 def _account(standings: Mapping[Step, Standing], gap: str) -> str:
-    sentences = [
-        f"{step}{f' (job {one.job.id})' if one.ran else ''}: {one.job.note}" for step, one in standings.items()
-    ]
-    return " ".join([*sentences, gap]).strip()
+    """Steps that stand alike share one sentence."""
+    alike: dict[str, list[str]] = {}
+    for step, one in standings.items():
+        alike.setdefault(one.job.note, []).append(f"{step} (job {one.job.id})" if one.ran else str(step))
+    return " ".join([*(f"{', '.join(steps)}: {note}" for note, steps in alike.items()), gap]).strip()
 
 
 def _advice(unproven: Mapping[Step, Standing]) -> str:
@@ -86,8 +87,8 @@ def _advice(unproven: Mapping[Step, Standing]) -> str:
     for step, one in unproven.items():
         if one.unserved and one.job.reproduce:
             command = one.job.reproduce
-            by_hand = "the command that its job shows" if "\n" in command or "`" in command else f"`{command}`"
-            return f" On {_machine(step)}, run `gradeline review --gpu local`, or by hand {by_hand}."
+            by_hand = "the command listed with the job" if "\n" in command or "`" in command else f"`{command}`"
+            return f" Run `gradeline review --gpu local` on {_machine(step)}, or by hand {by_hand}."
     return ""
 
 

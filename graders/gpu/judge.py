@@ -5,6 +5,7 @@ from typing import Any
 
 from gpu_runner.protocol import COMMAND, CPU, JobResult, Run
 from graders.gpu.classify import Classes, classify, messages
+from graders.gpu.excuses import unexcused
 from graders.gpu.job import Job, JobState, Ratio
 from graders.gpu.source import Crossing, JobRequest
 from graders.gpu.wording import some
@@ -49,6 +50,7 @@ def judge(request: JobRequest, result: JobResult, crossing: Crossing | None, flo
     ratios = _ratios(result, floor)
     slower = [ratio for ratio in ratios if ratio.high < ratio.floor]
     doubts = [*_test_doubts(result, head, classes), *_array_doubts(request, head, crossing)]
+    doubts += unexcused(request, head, result.base, classes)
     doubts += _performance_doubts(result, ratios) if floor is not None else ()
     state: JobState = "failed" if classes.regressed or slower else "blocked" if doubts else "passed"
     findings = _regressions(head, classes, crossing, slower) if state == "failed" else doubts
@@ -90,7 +92,7 @@ def _test_doubts(result: JobResult, head: Run, classes: Classes) -> Iterator[str
     if classes.vanished:
         yield f"Passed at the base, and skipped or gone now: {some(classes.vanished)}."
     if classes.turned_flaky:
-        yield f"Failed, then passed when run again: {some(classes.turned_flaky)}."
+        yield f"Failed, then skipped or passed when run again: {some(classes.turned_flaky)}."
     if unattributed := [name for name in classes.unattributed if name != COMMAND]:
         yield f"Failing, with no result at the base to compare: {some(unattributed)}."
     for name, comparison in list(result.moved.items())[:_DETAILED]:
@@ -99,6 +101,8 @@ def _test_doubts(result: JobResult, head: Run, classes: Classes) -> Iterator[str
 
 def _array_doubts(request: JobRequest, head: Run, crossing: Crossing | None) -> Iterator[str]:
     if not request.peer:
+        if request.spec.parity.declared and head.completed and not head.arrays:
+            yield "The route declares `parity`, and it left no array to compare."
         return
     if crossing is None:
         yield "Its arrays await a result from the other arch."

@@ -65,8 +65,14 @@ class Requests:
         """Digests of the base's and the head's inputs."""
         if globs not in self._digests:
             change, is_input = self._change, self._matcher(globs)
+            base = _entries(change.base_tree, is_input)
+            touched = {path for file in change.files for path in (file.path, file.base_path)}
+            if not any(map(is_input, touched)):
+                # Else the key would not follow the change at all, and its first result would stand for every push.
+                is_input = touched.__contains__
             modes = [(file.path, file.mode) for file in change.files if file.mode and is_input(file.path)]
-            base, head = _entries(change.base_tree, is_input), _entries(change.head_tree, is_input)
+            head = _entries(change.head_tree, is_input)
+            base = base or _entries(change.base_tree, self._matcher(()))  # mistyped globs must not make all bases one
             self._digests[globs] = (_digest(base), _digest(head, modes))
         return self._digests[globs]
 

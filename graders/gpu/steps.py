@@ -55,7 +55,7 @@ class Stepper:
             elif request.id in decided and (request.peer is None or request.peer in decided):
                 self._standings[step] = Standing(decided[request.id], ran=True, carried=True)
             elif not self._source:
-                note = "Not run: this review has no runner."
+                note = "No runner was asked for."
                 self._standings[step] = Standing(self._job(step, "blocked", note), unserved=True)
 
     def _due(self) -> list[Step]:

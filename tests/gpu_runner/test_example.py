@@ -1,12 +1,11 @@
 """The shipped example, with its kernel run thread by thread on the CPU behind a stand-in for hipcc."""
 
+import re
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
-from ruamel.yaml import YAML
-
-from gpu_runner.protocol import JobSpec, RouteSpec
 
 EXAMPLE = Path(__file__).parents[2] / "examples/gpu-kernel"
 HIP_ON_THE_CPU = """
@@ -30,24 +29,20 @@ enum hipError_t { hipSuccess, hipMemcpyHostToDevice, hipMemcpyDeviceToHost };
 
 
 @pytest.mark.skipif(not shutil.which("g++"), reason="needs a C++ compiler")
-def test_the_sound_change_passes_and_the_tail_tile_bug_fails(machine):
+@pytest.mark.parametrize(
+    ("patch", "status", "says"),
+    [
+        ("sound-change", 0, "4 passed."),
+        ("tail-tile-bug", 1, "904 of 5000 elements are beyond rtol 1.3e-06, atol 1e-05; the worst is [4984]"),
+    ],
+)
+def test_the_commands_of_its_readme(machine, patch, status, says):
     machine.write(machine.path / "include/hip/hip_runtime.h", HIP_ON_THE_CPU)
     machine.add_tool("hipcc", f"g++ -std=c++17 -I. -I{machine.path}/include -x c++ tests/parity.cu -o build/parity")
-    shutil.copytree(EXAMPLE, machine.repo.path, dirs_exist_ok=True)
-    base = machine.repo.commit()
-    declared = YAML().load(EXAMPLE / ".gradeline.yml")["routes"]["axpy-parity"]
-    route = RouteSpec(name="axpy-parity", build=declared["build"], run=declared["run"], reruns=0)
-
-    def failures_after(patch):
-        machine.repo.git("switch", "--detach", base)
-        machine.repo.git("apply", f"patches/{patch}.patch")
-        job = JobSpec(id="j", repository="o/r", arch="gfx942", base=base, head=machine.repo.commit(), route=route)
-        result = machine.execute(job)
-        assert set(result.base.outcomes().values()) == {"passed"}
-        assert not result.moved
-        return {one for one, outcome in result.head.outcomes().items() if outcome != "passed"}, result.head.arrays
-
-    assert failures_after("sound-change")[0] == set()
-    failures, (tail_tile, _) = failures_after("tail-tile-bug")
-    assert failures == {"axpy::tail_tile", "array:tail_tile"}
-    assert (tail_tile.comparison.mismatched, tail_tile.comparison.worst.index) == (5000 - 4096, (4984,))
+    machine.write(machine.path / "home/.gitconfig", "[user]\nname = author\nemail = author@example.com\n")
+    copy = shutil.copytree(EXAMPLE, machine.path / "copy")
+    machine.write(copy / ".gradeline.yml", (copy / ".gradeline.yml").read_text().replace("sm_90", "gfx942"))
+    (commands,) = re.findall("```sh\n(.*?)```", (copy / "README.md").read_text(), re.DOTALL)
+    script = commands.replace("tail-tile-bug", patch)
+    done = subprocess.run(["sh", "-ec", script], cwd=copy, env=machine.env, capture_output=True, text=True)
+    assert (done.returncode, says in " ".join(done.stdout.split())) == (status, True), done.stdout + done.stderr

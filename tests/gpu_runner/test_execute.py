@@ -1,6 +1,7 @@
 """Whole jobs, with real processes."""
 
 import hashlib
+import os
 import shutil
 import subprocess
 import threading
@@ -8,6 +9,7 @@ import threading
 import numpy as np
 import pytest
 
+from gpu_runner import build_cache
 from gpu_runner.performance import summarise
 from gpu_runner.protocol import JobSpec, KnownBase, Parity, Performance, RouteSpec
 from tests.cases import gpu_parity
@@ -53,7 +55,7 @@ def test_every_head_of_the_parity_case_with_no_configuration(machine, sandbox):
     assert seen["drifted"].head.arrays[0].message.endswith("the worst is [3]: 8.08, expected 8.0")
     assert seen["untested"].base.outcomes().keys() - seen["untested"].head.outcomes().keys() == {"scale::tail_tile"}
     assert {tag: list(result.moved) for tag, result in seen.items() if result.moved} == {"reblessed": ["scale"]}
-    assert [tag for tag, result in seen.items() if result.base_reused] == ["regressed", "drifted", "untested"]
+    assert [tag for tag, result in seen.items() if result.base_reused] == ["untested"]
 
 
 def test_a_run_without_a_device_that_skips_everything(machine):
@@ -87,9 +89,7 @@ def test_a_rerun_cannot_pass_on_an_old_report(machine):
     [
         (GOOD, {"host": "other"}, True),
         (GOOD, {"driver": "amdgpu 1"}, False),
-        (BAD, {}, True),
-        (BAD, {"host": "other"}, False),
-        ("echo hipErrorOutOfMemory; " + BAD, {}, False),
+        (BAD, {}, False),
     ],
 )
 def test_when_a_known_base_is_trusted(machine, head, elsewhere, reused):
@@ -98,6 +98,40 @@ def test_when_a_known_base_is_trusted(machine, head, elsewhere, reused):
     machine.log.clear()
     result = machine.execute(knowing(machine.job(head, GOOD, reruns=0), first))
     assert (result.base_reused, machine.sides_run()) == (reused, ["head"] if reused else ["head", "base"])
+
+
+def test_a_machine_that_broke_since_the_known_base_fails_the_base_too(machine):
+    script = f"if [ -e {machine.path}/broken ]; then {BAD}; else {GOOD} fi"
+    first = machine.run(script)
+    (machine.path / "broken").touch()
+    result = machine.execute(knowing(machine.job(script), first))
+    assert (failed(first.base), failed(result.head), failed(result.base)) == ([], ["a"], ["a"])
+
+
+@pytest.mark.parametrize(("host", "reused"), [({}, True), ({"host": "other"}, False)])
+def test_another_machine_s_failures_excuse_none_here(machine, host, reused):
+    first = machine.run(BAD)
+    first = first.model_copy(update={"identity": first.identity.model_copy(update=host)})
+    assert machine.execute(knowing(machine.job(BAD), first)).base_reused is reused
+
+
+@pytest.mark.parametrize(("limit", "kept"), [("1MiB", True), ("1KiB", False)])
+def test_a_cache_that_outgrows_its_limit_is_emptied(machine, limit, kept):
+    machine.configure(limits={"cache": limit}, environments={"default": {"cache": True}})
+    machine.run(GOOD, build='[ -z "$GRADELINE_CACHE" ] || head -c 2000 /dev/zero > $GRADELINE_CACHE/object')
+    assert bool(list(machine.host().state.root.glob("cache/*/object"))) is kept
+
+
+def test_a_cache_is_emptied_after_a_month_unused_but_never_under_a_job(machine):
+    state = machine.host().state
+    cache = state.folder("cache", "key")
+    (cache / "object").touch()
+    with build_cache.using(cache, 1 << 20):
+        os.utime(cache, (0, 0))
+        state.tidy()
+        assert (cache / "object").exists()
+    state.tidy()
+    assert not (cache / "object").exists()
 
 
 def test_a_reference_that_differs_in_its_last_bit_has_not_moved(machine):

@@ -76,7 +76,7 @@ def test_limits(machine, sandbox, limits, script, message):
 
 def test_the_host_s_time_limit_is_above_the_route_s(machine):
     machine.configure(limits={"seconds": 0.5})
-    assert "after 0.5 s" in machine.run("sleep 600", "true", reruns=0).head.fault.message
+    assert "`limits.seconds` of 0.5" in machine.run("sleep 600", "true").reason
 
 
 @needs_bubblewrap

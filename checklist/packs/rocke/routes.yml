@@ -54,7 +54,7 @@ routes:
     result:
       checks: [{field: status, passes: [PASS], skips: ["SKIP*"]}]
 
-  # It applies no tolerance, and exits 0 on wrong results. 0.04 is rocKE's limit for bf16 attention.
+  # It applies no tolerance, and exits 0 on wrong results. rocKE's limits for attention are 0.04, and 0.02 in fp16.
   attention-parity-gfx950:
     arch: [gfx950]
     from_root: true
@@ -70,6 +70,7 @@ routes:
       name: [scenario]
       checks:
         - {field: "ck_*_vs_ref.max_abs", at_most: 0.04}
+        - {field: "ck_*_vs_ref.max_abs", at_most: 0.02, where: {dtype: [torch.float16]}, optional: true}
         - {field: "ck_*_status.0", fails: [error], skips: [skip], optional: true}
 
   # The bundle is not in git. A host mounts it in this environment, one folder for each arch under $ROCKE_SDPA_BUNDLES.

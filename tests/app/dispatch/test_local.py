@@ -129,18 +129,20 @@ import json, sys
 from kernels.{arch}.attention_tiled import ERROR
 rows = {{
     "gfx942": [{{"name": "prefill", "status": "FAIL" if ERROR > 0.02 else "PASS", "max_abs": ERROR}}],
-    "gfx950": [{{"scenario": "prefill", "ck_auto_vs_ref": {{"max_abs": ERROR}}, "ck_3d_status": ["skip", "an error"]}}],
+    "gfx950": [{{"scenario": "prefill", "dtype": "{dtype}",
+                "ck_auto_vs_ref": {{"max_abs": ERROR}}, "ck_3d_status": ["skip", "an error"]}}],
 }}["{arch}"]
 json.dump(rows, open(sys.argv[sys.argv.index("--report") + 1], "w"))
 sys.exit(rows[0].get("status") == "FAIL")
 """
 
-    def review(self, machine, arch, error):
+    def review(self, machine, arch, error, dtype="torch.bfloat16"):
         rocke = named_checklist("rocke")
         repo = Repo(machine.path / "rocke", root=rocke.root)
         kernel, source = f"library/kernels/{arch}/attention_tiled.py", "ERROR = {}  # b.mfma(q, k)\n"
         harness = f"library/builders/{arch}/attention/prefill/parity_unified_attention.py"
-        repo.commit(tag="base", files={kernel: source.format(0.001), harness: self.harness.format(arch=arch)})
+        script = self.harness.format(arch=arch, dtype=dtype)
+        repo.commit(tag="base", files={kernel: source.format(0.001), harness: script})
         repo.commit(files={kernel: source.format(error)})
         machine.configure(cpu_jobs=0)
         return review(machine, repo, checklist=rocke)
@@ -152,6 +154,11 @@ sys.exit(rows[0].get("status") == "FAIL")
         found = self.review(machine, arch, error)
         assert (found.item("G.2").verdict, found.outcome is Outcome.FAIL) == (verdict, verdict is Verdict.FAIL)
         assert [job.route for job in found.jobs if job.arch != "cpu"] == [f"attention-parity-{arch}"]
+
+    @pytest.mark.parametrize(("dtype", "verdict"), [("torch.bfloat16", Verdict.PASS), ("torch.float16", Verdict.FAIL)])
+    def test_gfx950_holds_each_dtype_to_its_own_limit(self, machine, dtype, verdict):
+        machine.add_gpu(2, GFX950)
+        assert self.review(machine, "gfx950", 0.03, dtype).item("G.2").verdict is verdict
 
     def test_a_kernel_change_with_no_runner_is_not_green(self, machine):
         found = self.review(machine, "gfx950", 0.002)

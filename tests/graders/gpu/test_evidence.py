@@ -30,6 +30,11 @@ def test_a_regression_on_one_arch_fails_at_once_and_keeps_its_subject():
     assert (defect.regression, defect.subject) == (True, "parity on gfx950")
 
 
+def test_steps_that_lack_the_same_thing_say_so_once():
+    said = judgement(None, {"parity": route(*BOTH)}).evidence
+    assert said.startswith("`parity` on gfx942, `parity` on gfx950: No runner was asked for. Run `gradeline review")
+
+
 def test_one_arch_does_not_pass_for_the_other():
     source = FakeJobs({("parity", "gfx942"): finished(), ("parity", "gfx950"): NO_RUNNER})
     waiting = judgement(source, {"parity": route(*BOTH)})
