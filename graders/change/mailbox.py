@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from graders.change.pull import Commit
 
-_START = re.compile(rb"(?m)^From ([0-9a-f]{40,64}) Mon Sep 17 00:00:00 2001\n")
-_STATISTICS = re.compile(rb"(?m)^---\n(?:(?: .*|Notes.*|)\n)*?(?=diff --git )")
+_START = re.compile(rb"(?m)^From ([0-9a-f]{40,64}) Mon Sep 17 00:00:00 2001 *\n")
+_DIVIDER = re.compile(rb"(?m)^--- *\n(?:(?: .*|Notes.*|)\n)*+(?=diff --git )")
+_STATISTICS = re.compile(rb"(?m)^ \d+ files? changed")
 
 
 class Mail(NamedTuple):
@@ -27,8 +28,9 @@ def split_mails(data: bytes) -> list[Mail]:
 
 
 def _mail(sha: str, text: bytes) -> Mail:
-    head, _, rest = text.partition(b"\n\n")
-    dividers = list(_STATISTICS.finditer(rest))
+    head, rest, *_ = *re.split(rb"\n *\n", text, maxsplit=1), b""
+    # Only the statistics tell a divider from a removed `--` at the end of a file's last hunk.
+    dividers = [found for found in _DIVIDER.finditer(rest) if _STATISTICS.search(found[0])]
     if dividers:
         body, patch = rest[: dividers[-1].start()], rest[dividers[-1].end() :]
     else:  # --no-stat leaves no divider, and a cover letter no diff

@@ -14,7 +14,8 @@ from graders.change.model import Change, FileChange
 from graders.change.pull import PullRequest
 from graders.change.series import compose
 
-_HUNK = re.compile(rb"@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@")
+_HUNK = re.compile(rb"@@ -(?:0,(0)|[1-9]\d{0,9}(?:,(\d{1,10}))?) \+(?:0,(0)|[1-9]\d{0,9}(?:,(\d{1,10}))?) @@")
+_STRAY = re.compile(rb"(?!--- |--\s*$)[+-]")
 _QUOTED = r'"(?:[^"\\]|\\.)*"'
 _COLOUR = re.compile(rb"\x1b\[[0-9;]*m")
 _BINARY = {"Binary files", "GIT binary"}
@@ -82,13 +83,10 @@ def _parts(lines: list[bytes]) -> Iterator[_Part]:
             if part:
                 yield part
             part = _Part("" if plain else line.removeprefix(b"diff --git ").decode(errors="replace").rstrip())
-        if part and _HUNK.match(line):
+        if part and line.startswith(b"@@ -"):
             end = _hunk_end(lines, at)
             part.body += lines[at:end]
-            if end < len(lines) and re.match(rb"(?!--- |--$|-- $)[+-]", lines[end]):
-                raise InputError(
-                    f"The patch was edited: line {end + 1} lies beyond its hunk's count. Make it again with git diff."
-                )
+            _refuse_strays(lines, end)
             at = end
             continue
         if part and not part.body and (header := _HEADERS.match(line)):
@@ -101,8 +99,9 @@ def _parts(lines: list[bytes]) -> Iterator[_Part]:
 def _hunk_end(lines: list[bytes], start: int) -> int:
     """A hunk ends where its header's counts run out; only that tells a removed `-- x` from the next file."""
     counts = _HUNK.match(lines[start])
-    assert counts
-    old, new = (int(count or 1) for count in counts.groups())
+    if not counts:
+        raise InputError(f"The patch was edited: line {start + 1} is no hunk header. Make it again with git diff.")
+    old, new = int(counts[1] or counts[2] or 1), int(counts[3] or counts[4] or 1)
     at = start + 1
     while at < len(lines) and (old > 0 or new > 0 or lines[at].startswith(b"\\")):
         kind = lines[at][:1]
@@ -112,9 +111,18 @@ def _hunk_end(lines: list[bytes], start: int) -> int:
     return at
 
 
+def _refuse_strays(lines: list[bytes], at: int) -> None:
+    """A changed line that its hunk does not count would go ungraded."""
+    while at < len(lines) and lines[at].startswith(b" "):
+        at += 1
+    if at < len(lines) and _STRAY.match(lines[at]):
+        raise InputError(f"The patch was edited: line {at + 1} lies beyond its hunk. Make it again with git diff.")
+
+
 def _file(part: _Part) -> FileChange:
     headers = part.headers
-    path = _path(part)
+    if not (path := _path(part)):
+        raise InputError("The patch has a header that names no file. Make it again with git diff.")
     status: FileStatus = "renamed" if headers.keys() >= {"rename from", "rename to"} else "modified"
     if "new file mode" in headers or "copy to" in headers or _side(headers.get("---")) == "/dev/null":
         status = "added"
@@ -144,7 +152,7 @@ def _path(part: _Part) -> str:
         return _unquote(target)
     if part.names:
         return _shared_path(part.names)
-    old, new = _side(part.headers["---"]), _side(part.headers["+++"])
+    old, new = _side(part.headers.get("---")), _side(part.headers.get("+++"))
     if "/dev/null" in (old, new):
         return re.sub("^[ab]/", "", new if old == "/dev/null" else old)
     return _without_prefixes(old, new) or new

@@ -120,3 +120,36 @@ def test_a_plain_unified_diff_is_read():
 def test_a_bad_patch_names_its_cause(patch, cause):
     with pytest.raises(InputError, match=cause):
         from_patch(patch)
+
+
+@pytest.mark.parametrize("options", [(), ("--no-stat",)])
+def test_a_removed_pair_of_dashes_is_not_the_end_of_a_commit_message(tmp_path, options):
+    repo = Repo(tmp_path)
+    repo.commit("Start", "base", {"a.sql": "select 1;\n--\nselect 2;\n"})
+    repo.commit(files={"a.sql": "select 1;\nselect 2;\n", "z.py": "z = 1\n"})
+    assert facts(from_patch(repo.raw("format-patch", "--stdout", *options, "base"))) == facts(repo.change())
+
+
+def test_a_mail_with_spaces_at_the_ends_of_its_lines_is_read(tmp_path):
+    repo = Repo(tmp_path)
+    repo.commit("Start", "base")
+    repo.commit("Add z", files={"z.py": "z = 1\n"})
+    change = from_patch(repo.raw("format-patch", "--stdout", "base").replace(b"\n", b" \n"))
+    assert (change.pull.commits[0].message, change.file("z.py").added[0].text) == ("Add z", "z = 1 ")
+
+
+@pytest.mark.parametrize(
+    "damaged",
+    [
+        b"diff --git \n",
+        b"--- \n+++ \n@@ -1 +1 @@\n-a\n+b\n",
+        b"--- a/x\n+++ b/x\n@@ -0 +0,0 @@\n-a\n",
+        b"--- a/x\n+++ b/x\n@@ -1," + b"9" * 5000 + b" +1 @@\n-a\n+b\n",
+        b"--- a/x\n+++ b/x\n@@ -1 +1 @@\n-a\n+b\n@@ -9 + 9 @@\n-c\n+d\n",
+        b"--- a/x\n+++ b/x\n@@ -1 +1 @@\n-a\n+b\n c\n+d\n",
+    ],
+    ids=["no names", "blank names", "line 0", "huge count", "bad second header", "uncounted lines"],
+)
+def test_a_damaged_header_is_refused_and_never_skipped(damaged):
+    with pytest.raises(InputError, match="Make it again"):
+        from_patch(damaged)
