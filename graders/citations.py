@@ -87,7 +87,7 @@ class Citer:
     def _verify_line(self, file: FileChange, side: Side, number: int, quote: str, failing: bool) -> LineCitation:
         wanted = squeeze(quote)
         exact = file.line_at(side, number)
-        if exact and wanted in squeeze(exact.text):
+        if exact and wanted in squeeze(exact.text) and not (failing and exact.kind == " "):
             holders = [exact]
         else:
             holders = [line for line in file.lines if line.number_on(side) and wanted in squeeze(line.text)]

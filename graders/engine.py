@@ -76,8 +76,11 @@ def _grade(
             waiting = ungraded("model", "running", "The model is at work.")
             on_early(assembly.review(verdicts | {question.id: waiting for question in asked}, {}, Usage()))
         progress(f"Asking {model.name} about {len(asked)} items")
-        answers = ModelGrader(asked, model).grade(carrier.would_count, progress)
-        verdicts |= {question.id: carrier.settle(question, answers.judgements[question.id]) for question in asked}
+        grader = ModelGrader(asked, model)
+        answers = grader.grade(carrier.would_count, progress)
+        for question in asked:
+            settled = carrier.settle(question, answers.judgements[question.id])
+            verdicts[question.id] = grader.short_of_unread(question, settled)
 
     remembered: dict[str, ModelMemory] = {
         question.id: carrier.remember(question, verdicts[question.id], complete=question.id not in answers.incomplete)

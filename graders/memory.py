@@ -1,10 +1,16 @@
 """What a review keeps so that the next one can tell what changed, with no access to the old commits."""
 
 import hashlib
+from typing import Annotated
+
+from pydantic import Field
 
 from checklist.model import PullField
 from graders.value import Value
 from graders.verdicts import Judgement
+
+RUN = r"([LR])([0-9]{1,12})\+([0-9]{1,12})"
+_Base64 = Annotated[str, Field(pattern=r"^([A-Za-z0-9+/]{4})*([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$")]
 
 
 def digest(*parts: object) -> str:
@@ -18,10 +24,12 @@ class FileMemory(Value):
     base_path: str
     identity: str
     """A digest of the whole of the file's change."""
-    runs: str = ""
+    runs: str = Field("", pattern=f"^({RUN},?)*$")
     """Where the lines are: `R12+3` is three added lines from line 12, `L4+1` one removed line."""
-    digests: str = ""
+    digests: _Base64 = ""
     """Base64 of four bytes for each line."""
+    anchors: _Base64 = ""
+    """The same for each run, of the base's lines just above it. They tell equal lines apart, and no more."""
 
 
 class ModelMemory(Value):
@@ -31,7 +39,7 @@ class ModelMemory(Value):
     """A digest of the item's text and the model's name; empty if part of the change went unread."""
     evidence: str
     """A digest of the lines in the item's scope and the fields that it reads."""
-    scope: str = "0"
+    scope: str = Field("0", pattern="^[0-9a-f]+$")
     """Which of `Memory.files` were in its scope: a bit for each, in hexadecimal."""
     answers: tuple[str, ...] = ()
     """The comments on this item that the model has seen."""

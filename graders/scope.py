@@ -1,6 +1,7 @@
 """Decide, with no model, which items a change touches and through which files."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -95,11 +96,11 @@ class Scoper:
     @cached_property
     def _prose(self) -> str:
         pull = self._change.pull
-        return "\n".join(pull.field(name) or "" for name in ("title", "body", "commits"))
+        return unicodedata.normalize("NFC", "\n".join(pull.field(name) or "" for name in ("title", "body", "commits")))
 
 
 def _words(words: tuple[str, ...]) -> re.Pattern[str]:
-    phrases = (r"\s+".join(map(re.escape, word.split())) for word in words)
+    phrases = (r"\s+".join(map(re.escape, unicodedata.normalize("NFC", word).split())) for word in words)
     return re.compile(rf"(?<!\w)(?:{'|'.join(phrases)})(?!\w)", re.IGNORECASE)
 
 

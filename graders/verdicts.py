@@ -65,6 +65,8 @@ class Defect(Value):
 
     message: str
     citation: Citation
+    support: tuple[Citation, ...] = ()
+    """Further citations, such as the new line that makes an older one wrong."""
     fix: str | None = None
     related: tuple[Related, ...] = ()
     suggestion: str | None = None
@@ -118,7 +120,7 @@ def passed(by: Grader, evidence: str, *citations: Citation) -> Judgement:
 
 def failed(by: Grader, *defects: Defect) -> Judgement:
     more = f" (and {len(defects) - 1} more)" if len(defects) > 1 else ""
-    citations = tuple(dict.fromkeys(defect.citation for defect in defects))
+    citations = tuple(dict.fromkeys(one for defect in defects for one in (defect.citation, *defect.support)))
     return Judgement(
         verdict=Verdict.FAIL, by=by, evidence=defects[0].message + more, citations=citations, defects=defects
     )

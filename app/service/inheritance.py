@@ -8,7 +8,7 @@ from app.service.context import Context
 from app.store.reviews import change_identity, latest_review, same_change
 from app.store.tables import PullRow
 from checklist.model import Severity
-from graders.carry.delta import remember_file
+from graders.carry.alignment import remember_file
 from graders.change import Change
 from graders.review import Review
 from graders.waivers import with_waivers

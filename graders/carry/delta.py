@@ -1,30 +1,17 @@
 """What changed between the last review and this one, and where the old citations are now."""
 
-import base64
-import re
-import zlib
-from collections import defaultdict
-from dataclasses import dataclass
-from difflib import SequenceMatcher
-from itertools import pairwise
+from collections import Counter, defaultdict
+from dataclasses import replace
 from typing import get_args
 
 from checklist.model import PullField
-from graders.change import Change, FileChange, Line, Side
+from graders.carry.alignment import Alignment, align, line_digests, remember_file
+from graders.change import Change, FileChange, Line
 from graders.citations import squeeze
 from graders.memory import FileMemory, Memory, digest
 from graders.verdicts import Citation, FieldCitation, LineCitation
 
-Place = tuple[Side, int]
-_EXACT_ALIGNMENT = 1_000_000  # pairs of lines; beyond it difflib may skip very common lines, to stay fast
 _SAME_FILE = 0.5  # the share of its lines that an added file keeps when it is renamed
-
-
-@dataclass(frozen=True)
-class _Alignment:
-    moved: dict[Place, Line]
-    fresh: frozenset[Line]
-    """New or edited lines, and the neighbours of lines that have left the diff."""
 
 
 class Delta:
@@ -37,14 +24,23 @@ class Delta:
             if (text := change.pull.field(name)) is not None
         }
         self._before = self._pair_files()
-        self._after = {old.path: file for file, old in self._before.items()}
-        self._alignments: dict[FileChange, _Alignment] = {}
+        self._after = {file.old_path: file for file in change.files if file.old_path}
+        self._after |= {file.path: file for file in change.files}
+        self._after |= {old.path: file for file, old in self._before.items()}
+        self._alignments: dict[FileChange, Alignment] = {}
 
     def file_now(self, old_path: str) -> FileChange | None:
-        return self._after.get(old_path) or self.change.file(old_path)
+        return self._after.get(old_path)
+
+    def as_last_named(self, file: FileChange) -> FileMemory:
+        """The file's change, under the name it had before the base renamed it: that is none of the author's doing."""
+        old, base = self._before.get(file), self.change.base_tree
+        if old and base and file.status == "modified" and old.path != file.path and old.path not in base.entries():
+            return remember_file(replace(file, path=old.path))
+        return self.files[file]
 
     def file_changed(self, file: FileChange) -> bool:
-        return file not in self._before or self._before[file].identity != self.files[file].identity
+        return file not in self._before or self._before[file].identity != self.as_last_named(file).identity
 
     def field_changed(self, name: PullField) -> bool:
         return self._memory.fields.get(name) != self.fields.get(name)
@@ -60,6 +56,11 @@ class Delta:
         if file is None or not self.file_changed(file):
             return False
         return citation.line is None or file.line_at(citation.side, citation.line) in self.fresh_lines(file)
+
+    def renamed(self, citation: Citation) -> Citation:
+        """An old citation under its file's present name, whether or not its line still stands."""
+        file = self.file_now(citation.path) if isinstance(citation, LineCitation) else None
+        return citation.but(path=file.path) if file else citation
 
     def move(self, citation: Citation, *, failing: bool) -> Citation | None:
         """An old citation with its present path and line, or None if what it quoted is gone."""
@@ -101,80 +102,17 @@ class Delta:
                 pairs[file] = left.pop(by_base[file.base_path])
         owners: dict[bytes, list[str]] = defaultdict(list)
         for old in left.values():
-            for line in set(_digests(old)):
+            for line in set(line_digests(old)):
                 owners[line].append(old.path)
         for file in (file for file in self.files if file not in pairs and left):
-            lines = set(_digests(self.files[file]))
-            votes = [path for line in lines for path in owners.get(line, [])[:20] if path in left]
-            best = max(sorted(set(votes)), key=votes.count, default=None)
-            if best and votes.count(best) >= _SAME_FILE * len(set(_digests(left[best]))):
+            lines = set(line_digests(self.files[file]))
+            votes = Counter(path for line in lines for path in owners.get(line, [])[:20] if path in left)
+            best = max(sorted(votes), key=votes.__getitem__, default=None)
+            if best and votes[best] >= _SAME_FILE * len(set(line_digests(left[best]))):
                 pairs[file] = left.pop(best)
         return pairs
 
-    def _align(self, file: FileChange) -> _Alignment:
+    def _align(self, file: FileChange) -> Alignment:
         if file not in self._alignments:
-            self._alignments[file] = _alignment(self._before.get(file), self.files[file], file)
+            self._alignments[file] = align(self._before.get(file), self.files[file], file)
         return self._alignments[file]
-
-
-def _in_order(file: FileChange) -> tuple[Line, ...]:
-    """Removed lines, then added ones: how the two interleave depends on the base, which must not matter."""
-    return file.removed + file.added
-
-
-def remember_file(file: FileChange) -> FileMemory:
-    lines = _in_order(file)
-    texts = [f"{line.kind}{line.text}" for line in lines]
-    runs: list[list[int]] = []
-    for index, line in enumerate(lines):
-        if runs and index != len(file.removed) and line.number == lines[index - 1].number + 1:
-            runs[-1][1] += 1
-        else:
-            runs.append([index, 1])
-    content = "\n".join(texts) if lines else file.content_id if file.kind != "text" or file.unread else ""
-    return FileMemory(
-        path=file.path,
-        base_path=file.base_path,
-        identity=digest(file.path, file.status, file.old_path, file.mode, content),
-        runs=",".join(f"{lines[start].side[0]}{lines[start].number}+{count}" for start, count in runs),
-        digests=base64.b64encode(b"".join(zlib.crc32(text.encode()).to_bytes(4) for text in texts)).decode(),
-    )
-
-
-def _digests(memory: FileMemory) -> list[bytes]:
-    packed = base64.b64decode(memory.digests)
-    return [packed[at : at + 4] for at in range(0, len(packed), 4)]
-
-
-def _places(memory: FileMemory, most: int) -> list[Place]:
-    return [
-        ("LEFT" if side == "L" else "RIGHT", int(start) + offset)
-        for side, start, count in re.findall(r"([LR])(\d+)\+(\d+)", memory.runs)
-        for offset in range(min(int(count), most))
-    ]
-
-
-def _alignment(before: FileMemory | None, now: FileMemory, file: FileChange) -> _Alignment:
-    lines = _in_order(file)
-    if before is None:
-        return _Alignment({}, frozenset(lines))
-    old, new = _digests(before), _digests(now)
-    pairs = _common(old, new)
-    places = dict(enumerate(_places(before, len(old))))
-    fresh = set(lines) - {lines[j] for _, j in pairs}
-    bounds = [(-1, -1), *pairs, (len(old), len(new))]
-    for (i, j), (next_i, next_j) in pairwise(bounds):
-        if next_i - i > 1 and next_j - j == 1:  # lines left the diff here, and nothing took their place
-            fresh.update(lines[max(j, 0) : next_j + 1])
-    return _Alignment({places[i]: lines[j] for i, j in pairs if i in places}, frozenset(fresh))
-
-
-def _common(old: list[bytes], new: list[bytes]) -> list[tuple[int, int]]:
-    """The indices of the lines that two sequences share, in order."""
-    most = min(len(old), len(new))
-    start = next((at for at in range(most) if old[at] != new[at]), most)
-    end = next((at for at in range(most - start) if old[-1 - at] != new[-1 - at]), most - start)
-    old_middle, new_middle = old[start : len(old) - end], new[start : len(new) - end]
-    matcher = SequenceMatcher(None, old_middle, new_middle, len(old_middle) * len(new_middle) > _EXACT_ALIGNMENT)
-    middle = [(start + i + k, start + j + k) for i, j, size in matcher.get_matching_blocks() for k in range(size)]
-    return [*((k, k) for k in range(start)), *middle, *((len(old) - k, len(new) - k) for k in range(end, 0, -1))]

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import count
+from itertools import count, filterfalse
 
 from checklist.model import Item
 from graders.carry.delta import Delta
@@ -34,7 +34,7 @@ def track(graded: Mapping[str, tuple[Item, Sequence[Judgement]]], previous: Revi
     for item, judgements in graded.values():
         findings += _Tracker(item, by_item.get(item.id, []), delta, keys).findings(judgements)
     alive = {finding.key for finding in findings}
-    ended = [finding for finding in known if finding.key not in alive]
+    ended = [one.but(citation=delta.renamed(one.citation)) for one in known if one.key not in alive]
     same_head = previous is not None and previous.head is not None and previous.head == delta.change.head
     recent = {one.key for one in (previous.findings if previous else ()) if same_head or one.status != "resolved"}
     resolved = [one.but(status="resolved") for one in ended if one.key in recent]
@@ -76,7 +76,11 @@ class _Tracker:
                 matches[index] = self._left.pop(old.key)
         found = [self._finding(by, defect, matches.get(index)) for index, (by, defect) in enumerate(defects)]
         return found + [
-            old.but(status="open", citation=self._moved[old.key] or old.citation, shadow=self._item.shadow)
+            old.but(
+                status="open",
+                citation=self._moved[old.key] or self._delta.renamed(old.citation),
+                shadow=self._item.shadow,
+            )
             for old in self._left.values()
             if old.status != "resolved" and self._undecided(old, judgements)
         ]
@@ -102,10 +106,13 @@ class _Tracker:
         return citation and (citation.place, old.subject)
 
     def _old_quote(self, old: Finding) -> Hashable:
-        citation = old.citation
-        if isinstance(citation, LineCitation) and (file := self._delta.file_now(citation.path)):
-            citation = citation.but(path=file.path)
-        return (*_quoted(citation), old.subject)
+        if self._is_pinned(old):
+            return None
+        return (*_quoted(self._delta.renamed(old.citation)), old.subject)
+
+    def _is_pinned(self, old: Finding) -> bool:
+        """A waiver covers only what it was given for: while that line stands, no other can take its key."""
+        return old.status == "waived" and self._moved[old.key] is not None
 
     def _same_spot(self, defect: Defect) -> Finding | None:
         """A model's earlier finding on a neighbouring line, or a resolved one that quoted part of this line."""
@@ -113,11 +120,12 @@ class _Tracker:
         file = self._delta.change.file(new.path) if isinstance(new, LineCitation) else None
         if not isinstance(new, LineCitation) or file is None or (line := file.line_at(new.side, new.line)) is None:
             return None
-        for old in self._left.values():
+        for old in filterfalse(self._is_pinned, self._left.values()):
             was = self._moved.get(old.key) or old.citation
             if old.by != "model" or not isinstance(was, LineCitation) or self._delta.file_now(was.path) is not file:
                 continue
-            near = self._moved.get(old.key) and abs((was.line or 0) - line.number) <= _SAME_SPOT
+            may_stray = self._moved.get(old.key) and not self._delta.touches(new)  # a new line is another fault
+            near = may_stray and abs((was.line or 0) - line.number) <= _SAME_SPOT
             if was.side == new.side and (near or (was.quote and squeeze(was.quote) in squeeze(line.text))):
                 return old
         return None

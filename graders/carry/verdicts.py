@@ -1,12 +1,14 @@
 """Decide which model items are carried, asked again or graded afresh, and whether a new answer replaces the old."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from checklist.model import Severity
 from graders.carry.delta import Delta
-from graders.memory import Memory, ModelMemory, digest
+from graders.change import FileChange
+from graders.memory import FileMemory, Memory, ModelMemory, digest
 from graders.model.question import Earlier, Question
-from graders.verdicts import Citation, Judgement, LineCitation, Verdict, failed
+from graders.verdicts import Citation, Defect, Judgement, LineCitation, Verdict, failed
 
 
 class Carrier:
@@ -17,7 +19,7 @@ class Carrier:
     def carried(self, question: Question) -> Judgement | None:
         """The old verdict, if nothing that it rests on has changed."""
         old = self._usable(question)
-        if old is None or old.evidence != self._evidence(question):
+        if old is None or old.evidence != self._evidence(question, self._delta.as_last_named):
             return None
         moved = self._moved(old.judgement)
         if moved is None and old.judgement.verdict is Verdict.PASS:  # it cited context that the base has since changed
@@ -27,7 +29,8 @@ class Carrier:
     def with_history(self, question: Question) -> Question:
         """The question with its old verdict and what changed, unless it has to be graded afresh."""
         old = self._usable(question)
-        if old is None:
+        # Where nothing was established, what changed since is not enough to go on.
+        if old is None or (old.judgement.cause == "no-evidence" and not old.judgement.citations):
             return question
         mask, scope = int(old.scope, 16), question.task.scope.files
         before = {
@@ -78,7 +81,7 @@ class Carrier:
     def remember(self, question: Question, judgement: Judgement, *, complete: bool) -> ModelMemory:
         return ModelMemory(
             question=self._wording(question) if complete else "",
-            evidence=self._evidence(question),
+            evidence=self._evidence(question, self._delta.files.__getitem__),
             scope=f"{sum(self._bits[file] for file in question.task.scope.files):x}",
             answers=tuple(_answers(question)),
             judgement=judgement.but(carried=False),
@@ -94,18 +97,21 @@ class Carrier:
         item = question.task.item
         return digest(item.text, item.guidance, question.claimed, self._model)
 
-    def _evidence(self, question: Question) -> str:
-        files = (self._delta.files[file].identity for file in question.task.scope.files)
+    def _evidence(self, question: Question, memory_of: Callable[[FileChange], FileMemory]) -> str:
+        files = sorted(memory_of(file).identity for file in question.task.scope.files)
         return digest(*files, *((name, self._delta.fields.get(name)) for name in question.reads))
 
     def _moved(self, old: Judgement) -> Judgement | None:
         """The verdict on what is left of its citations; None if it needs one and none is left."""
         if old.verdict is Verdict.FAIL:
-            moves = ((defect, self._delta.move(defect.citation, failing=True)) for defect in old.defects)
-            defects = [defect.but(citation=citation) for defect, citation in moves if citation]
+            defects = [defect for one in old.defects if (defect := self._moved_defect(one))]
             return failed("model", *defects) if defects else None
         citations = tuple(moved for one in old.citations if (moved := self._delta.move(one, failing=False)))
         return old.but(citations=citations) if citations or old.verdict is not Verdict.PASS else None
+
+    def _moved_defect(self, old: Defect) -> Defect | None:
+        citation, *support = (self._delta.move(one, failing=True) for one in (old.citation, *old.support))
+        return citation and old.but(citation=citation, support=tuple(filter(None, support)))
 
     def _is_fresh(self, earlier: Earlier, citation: Citation) -> bool:
         if not isinstance(citation, LineCitation):

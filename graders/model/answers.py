@@ -19,7 +19,7 @@ from graders.verdicts import (
     passed,
 )
 
-MAX_DEFECTS = 10
+MAX_DEFECTS = 100
 MAX_CITATIONS = 5
 MAX_PROSE = 1000
 _WORST_FIRST = (Verdict.FAIL, Verdict.UNGRADED, Verdict.NEEDS_INFO, Verdict.PASS, Verdict.NA)
@@ -48,9 +48,11 @@ def check(question: Question, answers: Sequence[Answer]) -> Checked:
 
 def worst(judgements: Sequence[Judgement]) -> Judgement:
     """Any FAIL fails, and a PASS needs every part to pass or not apply."""
-    defects = {defect.citation.place: defect for one in reversed(judgements) for defect in reversed(one.defects)}
+    defects: dict[object, Defect] = {}
+    for defect in (defect for one in judgements for defect in one.defects):
+        defects.setdefault(defect.citation.place, defect)
     if defects:
-        return failed("model", *list(reversed(defects.values()))[:MAX_DEFECTS])
+        return failed("model", *list(defects.values())[:MAX_DEFECTS])
     return min(judgements, key=lambda one: (_WORST_FIRST.index(one.verdict), one.cause != "question"))
 
 
@@ -78,6 +80,7 @@ def _judgement(question: Question, answer: Answer, citations: list[Citation]) ->
     defect = Defect(
         message=evidence or question.task.item.text,
         citation=citations[0],
+        support=tuple(citations[1:]),
         fix=_prose(question, answer.fix or "") or None,
         related=_related(question, answer),
         suggestion=_suggestion(question, answer, citations[0]),
@@ -87,7 +90,8 @@ def _judgement(question: Question, answer: Answer, citations: list[Citation]) ->
 
 def _prose(question: Question, text: str) -> str:
     """Masked before it is cut, since half a secret would no longer be recognised."""
-    clean = " ".join(question.task.cite.redactor.mask(_encodable(text)).split())
+    mask = question.task.cite.redactor.mask
+    clean = mask(" ".join(mask(_encodable(text)).split()))  # a pattern may match only once the lines are joined
     return clean if len(clean) <= MAX_PROSE else f"{clean[:MAX_PROSE]}…"
 
 

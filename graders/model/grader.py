@@ -59,10 +59,15 @@ class ModelGrader:
         if self._batches:
             answers.usage = asyncio.run(self._ask_all(parts, would_count, on_progress))
         for question in self._questions:
-            answers.judgements[question.id] = self._add_up(question, parts[question])
+            answers.judgements[question.id] = worst(parts[question] or [self._not_read(question.task.scope.files)])
             if any(part.verdict is Verdict.UNGRADED for part in parts[question]):
                 answers.incomplete.add(question.id)
         return answers
+
+    def short_of_unread(self, question: Question, judgement: Judgement) -> Judgement:
+        """No verdict, new or carried over, passes code that was too large to read."""
+        missed = [file for file in question.task.scope.files if self._unread.get(file) == "too large"]
+        return worst([judgement, self._not_read(missed)]) if missed else judgement
 
     async def _ask_all(
         self,
@@ -101,11 +106,7 @@ class ModelGrader:
         files = question.task.scope.files
         return bool(question.citable) or any(file not in self._unread or file.kind != "text" for file in files)
 
-    def _add_up(self, question: Question, parts: list[Judgement]) -> Judgement:
-        files = question.task.scope.files
-        missed = [file for file in files if self._unread.get(file) == "too large"] if parts else files
-        if not missed:
-            return worst(parts)
+    def _not_read(self, missed: Sequence[FileChange]) -> Judgement:
         names = ", ".join(f"{file.path} ({self._unread[file]})" for file in missed[:3])
         more = f" and {len(missed) - 3} more" if len(missed) > 3 else ""
-        return worst([*parts, needs_info("model", "no-evidence", f"Not read: {names}{more}.")])
+        return needs_info("model", "no-evidence", f"Not read: {names}{more}.")

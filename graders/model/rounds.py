@@ -37,7 +37,7 @@ class Rounds:
         failing = [
             one
             for one in self.batch.questions
-            if said[one.id].judgement.verdict is Verdict.FAIL and self.would_count(one, said[one.id].judgement)
+            if said[one.id].judgement.verdict is Verdict.FAIL and self._may_count(one, said[one.id].judgement)
         ]
         for item, second in (await self._checked(change, failing, "refute", said, repair=False)).items():
             said[item] = Checked(_after_second_opinion(said[item].judgement, second.judgement))
@@ -46,6 +46,10 @@ class Rounds:
     def _dismisses_a_blocker(self, question: Question, judgement: Judgement) -> bool:
         blocks = question.task.item.severity.at_least(question.task.checklist.fail_on)
         return blocks and judgement.verdict is Verdict.NA and self.would_count(question, judgement)
+
+    def _may_count(self, question: Question, judgement: Judgement) -> bool:
+        """One part's FAIL is added to the others', so it may count on the strength of theirs."""
+        return self.batch.partial or self.would_count(question, judgement)
 
     async def _checked(
         self,
@@ -64,7 +68,13 @@ class Rounds:
         return said
 
     async def _answers(
-        self, change: str, questions: Sequence[Question], purpose: Purpose, notes: Mapping[str, Checked]
+        self,
+        change: str,
+        questions: Sequence[Question],
+        purpose: Purpose,
+        notes: Mapping[str, Checked],
+        *,
+        asked_before: bool = False,
     ) -> dict[str, Checked]:
         """What a reply leaves out, or has no room for, is asked again in smaller parts."""
         if not questions:
@@ -84,11 +94,11 @@ class Rounds:
                 by_item[answer.item.strip("[] §").upper()].append(answer)
         said = {question.id: check(question, by_item[question.id]) for question in questions if by_item[question.id]}
         missing = [question for question in questions if question.id not in said]
-        if len(questions) == 1 and missing:
+        if len(questions) == 1 and missing and asked_before:
             return {missing[0].id: Checked(_unanswered(lack))}
         middle = len(missing) if len(missing) <= len(questions) // 2 else (len(missing) + 1) // 2
         for part in (missing[:middle], missing[middle:]):
-            said |= await self._answers(change, part, purpose, notes)
+            said |= await self._answers(change, part, purpose, notes, asked_before=True)
         return said
 
 

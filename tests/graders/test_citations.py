@@ -98,3 +98,9 @@ def test_a_copy_cannot_shed_its_citation():
     judgement = Judgement(verdict="PASS", by="rule", citations=[verify(path="gone.py")])
     with pytest.raises(ValidationError):
         judgement.but(citations=())
+
+
+def test_a_fail_on_an_unchanged_line_moves_to_a_changed_one_that_holds_the_quote():
+    change = make_change({"a.py": "load(p)\n"}, {"a.py": "load(p)\nstep()\nx = load(p)\n"})
+    claim = Claim(path="a.py", side="RIGHT", line=1, quote="load(p)")
+    assert Citer(change).verify(claim, reads=(), failing=True).line == 3

@@ -44,3 +44,9 @@ def test_the_matching_line_is_kept_to_be_cited():
 
 def test_a_change_wholly_outside_the_root_is_out_of_scope():
     assert scope([{}], root="li").reason == "The change lies wholly outside li/."
+
+
+@pytest.mark.parametrize(("word", "body"), [("caf\u00e9", "Cafe\u0301"), ("cafe\u0301", "Caf\u00e9")])
+def test_a_word_matches_however_its_accents_are_encoded(word, body):
+    item = make_item(when=[{"text": [word]}])
+    assert Scoper(make_change({}, {"a.py": "one = 1\n"}, body=body), make_checklist(item)).scope(item)

@@ -285,3 +285,19 @@ def test_no_sequence_of_replies_on_the_wire_yields_an_unverified_verdict(model):
         assert_proved(review().items[0])
 
     run()
+
+
+def test_a_lone_item_that_is_left_out_is_asked_once_more(model):
+    model.answer = in_turn([], [verdict("A.1", "PASS", LINE)])
+    assert outcomes(review()) == {("PASS", None)}
+
+
+def test_an_item_keeps_dozens_of_defects(model):
+    model.answer = fails("A.1", "load(")
+    assert len(review(change=make_change({}, {"a.py": "load(1)\n" * 65})).findings) == 65
+
+
+def test_what_is_redacted_is_not_remembered_either(model):
+    model.answer = lambda _request: [verdict("A.1", "PASS", LINE, evidence="It took 731\nms.")]
+    result = grade(CHANGE, make_checklist(*items(1), redact=[r"\d+ ms"]), model=ModelSetup(model.name))
+    assert "731 ms" not in result.model_dump_json()
