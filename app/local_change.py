@@ -28,6 +28,7 @@ def find_base(repository: Repository, branch: str | None = None) -> str | None:
 def default_base(repository: Repository, branch: str | None = None) -> str:
     if base := find_base(repository, branch):
         return base
+    repository.commit("HEAD")  # says so, if there are no commits at all
     wanted = f"a branch {branch}" if branch else f"a default branch ({', '.join(_USUAL_BASES)})"
     raise GitError(f"{repository.path} does not have {wanted}. Name the base with --base REF.")
 

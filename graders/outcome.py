@@ -9,13 +9,14 @@ def gaps(review: Review) -> list[ItemResult]:
     return [
         item
         for item in review.items
-        if not (item.shadow or item.waived)
-        and (
-            item.verdict is Verdict.UNGRADED
-            or item.lacks_device
-            or (item.verdict is Verdict.NEEDS_INFO and item.severity.at_least(review.fail_on))
-        )
+        if not (item.shadow or item.waived) and (item.lacks_device or is_undecided(item, review))
     ]
+
+
+def is_undecided(item: ItemResult, review: Review) -> bool:
+    """Whether its verdict alone holds the review up."""
+    blocks = item.severity.at_least(review.fail_on)
+    return item.verdict is Verdict.UNGRADED or (item.verdict is Verdict.NEEDS_INFO and blocks)
 
 
 def outcome_of(review: Review) -> Outcome:

@@ -37,7 +37,8 @@ def read_review(name: str) -> Review:
         return Review.model_validate_json(decode(read_input(name, "review", MAX_REVIEW_BYTES)))
     except ValidationError as error:
         fault = error.errors()[0]
-        if fault["loc"] == ("schema",):
+        if fault["loc"] == ("schema",) and isinstance(fault["input"], int):
             raise InputError(f"{name} has a schema that this gradeline does not know. Upgrade gradeline.") from None
         where = f"{'.'.join(map(str, fault['loc']))}: " if fault["loc"] else ""
-        raise InputError(f"{name} is not a review ({where}{fault['msg']}). Save one with --format json.") from None
+        problem = "it was edited or damaged" if fault["type"] == "string_pattern_mismatch" else fault["msg"]
+        raise InputError(f"{name} is not a review ({where}{problem}). Save one with --format json.") from None

@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from enum import StrEnum
 
-from graders.outcome import gaps
-from graders.review import Outcome, Review
+from graders.outcome import gaps, is_undecided
+from graders.review import ItemResult, Outcome, Review
+from graders.verdicts import Verdict
 
 PASSED, FAILED, INCOMPLETE = 0, 1, 3
 
@@ -55,8 +56,12 @@ def exit_status(review: Review, *, gpu_asked: bool) -> int:
     """What nobody asked for, a model or a GPU, is no reason to stop a script."""
     if review.outcome is Outcome.FAIL:
         return FAILED
-    excused = all(
-        item.cause == "no-model" or (not gpu_asked and item.by == "gpu" and item.verdict == "NEEDS-INFO")
-        for item in gaps(review)
-    )
-    return PASSED if excused else INCOMPLETE
+    return PASSED if all(_excused(item, review, gpu_asked) for item in gaps(review)) else INCOMPLETE
+
+
+def _excused(item: ItemResult, review: Review, gpu_asked: bool) -> bool:
+    if item.cause == "no-model":
+        return True
+    if item.by == "gpu":
+        return not gpu_asked and item.verdict is Verdict.NEEDS_INFO
+    return not gpu_asked and not is_undecided(item, review)  # then all that it lacks is a device

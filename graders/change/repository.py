@@ -74,14 +74,20 @@ class Repository:
     def commit(self, ref: str) -> str:
         if sha := self.find_commit(ref):
             return sha
-        raise GitError(f"{ref!r} names no commit in {self.path}. Check the spelling, or fetch it with git fetch.")
+        if not self.text("rev-list", "--all", "--max-count=1"):
+            raise GitError(f"{self.path} has no commits yet. Commit first, or pass a patch with --diff.")
+        fetch = "git fetch --unshallow: the clone is shallow" if self._is_shallow() else "git fetch"
+        raise GitError(f"{ref!r} names no commit in {self.path}. Check the spelling, or fetch it with {fetch}.")
 
     def merge_base(self, base: str, head: str) -> str:
         if sha := self.text("merge-base", base, head, ok=(0, 1)):
             return sha
-        shallow = self.text("rev-parse", "--is-shallow-repository") == "true"
+        shallow = self._is_shallow()
         fix = "The clone is shallow: run git fetch --unshallow." if shallow else "Name the branch it was made from."
         raise GitError(f"{base[:12]} and {head[:12]} have no merge base. {fix}")
+
+    def _is_shallow(self) -> bool:
+        return self.text("rev-parse", "--is-shallow-repository") == "true"
 
     def _start(self, args: tuple[str, ...], stdin: int, stderr: int) -> "subprocess.Popen[bytes]":
         try:

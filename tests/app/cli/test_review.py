@@ -3,8 +3,15 @@ import resource
 
 import pytest
 
+from app.checklists import named_checklist
+from app.cli.inputs import read_review
+from app.cli.output import exit_status
+from checklist.errors import InputError
+from graders.engine import grade
+from graders.model.setup import ModelSetup
 from tests.cases import awkward
 from tests.command import gradeline, review_json
+from tests.fakes.model import fails, needs_info_for_all
 from tests.repos import Repo
 
 CONFIG = """sections:
@@ -115,3 +122,39 @@ def test_bad_input_gets_one_message_within_caps_on_memory_and_processor_time(rep
     done = gradeline("review", *arguments.split(), cwd=repo.path, preexec_fn=cap)
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
     assert cause in done.stderr
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda memory: memory["files"][0].update(digests="a"),
+        lambda memory: memory["files"][0].update(runs=f"R{'9' * 5000}+1"),
+        lambda memory: memory["model"]["A.2"].update(scope="zz"),
+    ],
+)
+def test_a_damaged_previous_review_is_bad_input(repo, model, tmp_path, damage):
+    review = json.loads(grade(repo.change(), checklist_of(repo), model=ModelSetup(model.name)).model_dump_json())
+    damage(review["memory"])
+    (tmp_path / "last.json").write_text(json.dumps(review))
+    with pytest.raises(InputError, match="edited or damaged"):
+        read_review(str(tmp_path / "last.json"))
+
+
+def checklist_of(repo):
+    return named_checklist(str(repo.file(".gradeline.yml")))
+
+
+@pytest.mark.parametrize("answer", [needs_info_for_all, fails("A.2", "two")])
+def test_a_gpu_that_was_not_asked_for_is_excused_whatever_the_model_adds(repo, model, answer):
+    routed = CONFIG.replace("sound.}", "sound., route: parity, ask: true}")
+    repo.write(".gradeline.yml", routed + "routes: {parity: {arch: [gfx942], run: pytest}}\n")
+    model.answer = answer
+    review = grade(repo.change(), checklist_of(repo), model=ModelSetup(model.name))
+    assert review.outcome == "INCOMPLETE"
+    assert (exit_status(review, gpu_asked=False), exit_status(review, gpu_asked=True)) == (0, 3)
+
+
+def test_a_repository_with_no_commits_and_a_shallow_one_are_named_as_such(repo, tmp_path):
+    assert "has no commits yet" in gradeline("review", "--repo", Repo(tmp_path / "new").path).stderr
+    repo.git("clone", "-q", "--depth=1", repo.path.as_uri(), str(tmp_path / "shallow"))
+    assert "git fetch --unshallow" in gradeline("review", "--repo", tmp_path / "shallow", "--base", "HEAD~1").stderr
