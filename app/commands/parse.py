@@ -21,9 +21,9 @@ class Command:
 
 
 def parse(body: str) -> list[Command]:
-    if "/gradeline" not in body.lower():
+    if "gradeline" not in body.lower():
         return []
-    found = filter(None, map(_COMMAND.fullmatch, own_lines(body)))
+    found = filter(None, map(_COMMAND.fullmatch, _lines(body)))
     return list(
         dict.fromkeys(Command((one[1] or "help").lower().rstrip(".!"), (one[2] or "").strip()) for one in found)
     )
@@ -31,4 +31,9 @@ def parse(body: str) -> list[Command]:
 
 def says_more(body: str) -> bool:
     """Whether a comment holds anything besides commands."""
-    return not parse(body) or any(line.strip() and not _COMMAND.fullmatch(line) for line in own_lines(body))
+    return not parse(body) or any(line.strip() and not _COMMAND.fullmatch(line) for line in _lines(body))
+
+
+def _lines(body: str) -> list[str]:
+    """A command that was copied from one of our posts has a zero-width space, which its sender cannot see."""
+    return own_lines(body.replace("\u200b", ""))

@@ -1,6 +1,7 @@
 """Decide what each command does, and who may give it."""
 
 import difflib
+import logging
 import re
 from collections.abc import Callable
 from functools import cached_property
@@ -25,6 +26,8 @@ _FULL_REVIEW_COST = 3
 _LONGEST_REASON = 500
 _ISSUE = re.compile(r"(?:[\w.-]+/[\w.-]+)?#[0-9]+|https://[\w.:/-]+/[0-9]+", re.ASCII)
 
+log = logging.getLogger(__name__)
+
 
 class _Declined(Exception):
     """The message is the reply, in Markdown."""
@@ -33,7 +36,10 @@ class _Declined(Exception):
 def decide(api: RepositoryApi, request: Request, review: Review | None, *, has_runners: bool = True) -> Response | None:
     """`review` is the pull request's latest. None if there is nothing to do, not even to reply."""
     conversation = Conversation(api, request.number)
-    if (review and review.shadow) or api.identity.is_us(Account(request.author)) or is_answered(conversation, request):
+    if (review and review.shadow) or is_answered(conversation, request):
+        return None
+    if api.identity.is_us(Account(request.author)):
+        log.warning("A command by %s is ignored: gradeline posts as that account. Give it its own.", request.author)
         return None
     commands = parse(request.body)
     desk = _Desk(conversation, request, review, has_runners)

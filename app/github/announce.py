@@ -20,7 +20,8 @@ def clear_pending_reviews(conversation: Conversation) -> None:
     """While one of ours is pending, GitHub refuses every other review and reply."""
     api = conversation.api
     for review in conversation.reviews:
-        if review.pending and api.identity.is_us(review.author) and not _is_a_persons_draft(conversation, review):
+        ours = api.identity.login() is None or api.identity.is_us(review.author)  # GitHub lists nobody else's
+        if review.pending and ours and not _is_a_persons_draft(conversation, review):
             api.delete_pending_review(conversation.number, review.id)
 
 

@@ -57,6 +57,18 @@ def cancel_check(api: RepositoryApi, sha: str, why: str, *, key: str, url: str) 
         api.write_check_run(sha, _run_fields(state, key, url), run["id"])
 
 
+def unlisted_run(api: RepositoryApi, sha: str, key: str) -> str:
+    """The id of our run in progress, if no other process could find it to finish it. Else empty."""
+    run = api.written.get(api.name, sha, key)
+    return str(run["id"]) if run and not run.get("conclusion") and api.name in api.written.unlisted else ""
+
+
+def recall_run(api: RepositoryApi, sha: str, key: str, run: str) -> None:
+    """Take up what `unlisted_run` gave."""
+    if run.isdecimal() and (api.written.get(api.name, sha, key) or {}).get("id") != int(run):
+        api.written.put(api.name, sha, key, {"id": int(run)})
+
+
 def others_checks(api: RepositoryApi, sha: str, own_workflow_run: str | None = None) -> tuple[Check, ...] | None:
     """None if they cannot be read. The job that runs this review is left out: it is pending for as long."""
     runs, statuses = api.check_runs(sha), api.statuses(sha)
@@ -83,13 +95,17 @@ def _shown(run: Json) -> tuple[str | None, str | None]:
 
 
 def _own_run(api: RepositoryApi, sha: str, key: str) -> Json | None:
-    listed = api.check_runs(sha, check_name=CHECK_NAME, filter="all") or ()
-    ours = (run for run in listed if is_own_check(run.get("name")) and run.get("external_id") == key)
-    return max(ours, key=lambda run: int(run["id"]), default=None) or api.made_checks.get(sha)
+    listed = api.check_runs(sha, check_name=CHECK_NAME, filter="all")
+    if listed is None:
+        api.written.unlisted.add(api.name)
+    ours = (run for run in listed or () if is_own_check(run.get("name")) and run.get("external_id") == key)
+    return max(ours, key=lambda run: int(run["id"]), default=None) or api.written.get(api.name, sha, key)
 
 
 def _own_status(api: RepositoryApi, sha: str) -> Json:
-    ours = [status for status in api.statuses(sha) or () if is_own_check(status.get("context"))]
+    if (listed := api.statuses(sha)) is None:
+        return api.written.get(api.name, sha, CHECK_NAME) or {}
+    ours = [status for status in listed if is_own_check(status.get("context"))]
     return ours[0] if len(ours) == 1 else {}
 
 

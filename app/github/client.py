@@ -16,6 +16,7 @@ from app.github.limits import Allowance, Clock
 from app.github.repository import RepositoryApi
 from app.github.session import Credentials, Session
 from app.github.values import Delivery, Json, Remote
+from app.github.written import Written
 from app.settings import Settings
 
 PATIENCE = 130.0
@@ -48,7 +49,8 @@ class GitHub:
         key = AppKey(self._connection, app_id, private_key) if app_id and private_key else None
         self.session = self._session(key or PlainToken(token))
         """As the App itself, or as the token."""
-        self._identity = Identity(self.session, is_app=self.is_app, login=token_of)
+        self._identity = Identity(self.session, is_app=self.is_app, login=token_of, secret=private_key or token)
+        self._written = Written()
         self._lock = threading.Lock()
         self._installations: dict[int, Session] = {}
         self._installed_at: dict[str, int] = {}
@@ -90,9 +92,9 @@ class GitHub:
             raise NotFound(f"{name!r} is not a repository's name. Write it as owner/name.")
         if clone_url:
             self._clone_urls[name.lower()] = clone_url
-        session = self._installation(installation or self._find_installation(name), name) if self.is_app else None
+        session = self._installation(self._find_installation(name, installation), name) if self.is_app else self.session
         return RepositoryApi(
-            name, session or self.session, self._identity, self.web_url, self._writes_checks, self._clone_urls
+            name, session, self._identity, self.web_url, self._writes_checks, self._clone_urls, self._written
         )
 
     def remote(self, name: str) -> Remote:
@@ -123,8 +125,8 @@ class GitHub:
                 listed = self._installation(installation["id"]).pages("/installation/repositories", "repositories")
                 yield from ((installation["id"], data) for data in listed)
 
-    def _find_installation(self, name: str) -> int:
-        if known := self._installed_at.get(name.lower()):
+    def _find_installation(self, name: str, hint: int | None) -> int:
+        if known := hint or self._installed_at.get(name.lower()):
             with suppress(Refused):  # installing the App anew gives it another id
                 self._installation(known).credentials.token()
                 return known

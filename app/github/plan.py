@@ -151,7 +151,10 @@ def _reopen(review: Review, thread: FindingThread) -> list[ThreadEdit]:
 
 def _listed(finding: Finding) -> str:
     cited = finding.citation
-    where = escape.code(cited.path) if isinstance(cited, LineCitation) else f"the {cited.field}"
+    if isinstance(cited, LineCitation):
+        where = escape.code(f"{cited.path}:{cited.line}" if cited.line else cited.path)
+    else:
+        where = f"the {cited.field}"
     message = " ".join(finding.message.split())
     return f"- **{finding.item}** ({finding.severity}), {where}: {escape.text(message[:300])}"
 

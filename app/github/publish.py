@@ -2,22 +2,24 @@
 
 import json
 from collections.abc import Callable
+from contextlib import suppress
 
 from app.github import plan
 from app.github.announce import Announcement, clear_pending_reviews
-from app.github.checks import CheckState, cancel_check, set_check
+from app.github.checks import CheckState, cancel_check, recall_run, set_check, unlisted_run
 from app.github.conversation import Conversation
-from app.github.errors import GitHubError
+from app.github.errors import GitHubError, NotFound
 from app.github.events import rerun_key
 from app.github.markers import BODY_LIMIT, Marker, marked, marker_line, tags
 from app.github.repository import RepositoryApi, optional
-from app.github.values import Pull
+from app.github.values import Post, Pull
 from app.report import escape
 from app.report.markdown import render_summary
 from graders.review import Review
 from graders.verdicts import FieldCitation
 
 _LONGEST_REASON = 3000
+_UNREVIEWED = "The pull request has no finished review. Have it reviewed, then queue it again"
 
 
 def publish(
@@ -56,15 +58,21 @@ def publish_failure(api: RepositoryApi, number: int, head: str, reason: str, pre
     return not (previous and previous.shadow) and api.session.reconcile(attempt)
 
 
-def publish_merge_group(api: RepositoryApi, head_sha: str, review: Review | None) -> None:
-    """A queue's commit gets its pull request's result. With no record of one: it could not have been queued failing."""
+def publish_merge_group(api: RepositoryApi, head_sha: str, review: Review | None, *, can_wait: bool = False) -> bool:
+    """A queue's commit gets the result of its pull request's head, and never passes without one.
+
+    False if there is none yet and the caller `can_wait` for it, in which case nothing is posted.
+    """
     if review and review.shadow:
-        return
-    state = CheckState.of(review) if review else CheckState("success", "The pull request was reviewed before queueing")
-    if state.conclusion is None:
-        state = CheckState("action_required", "The pull request's review is not finished")
+        return True
+    state = CheckState.of(review) if review and _is_of_the_head(api, review) else None
+    if state is None or state.conclusion is None:
+        if can_wait:
+            return False
+        state = CheckState("action_required", _UNREVIEWED)
     page = f"{api.web_url}/{api.name}" + (f"/pull/{review.number}" if review else "")
     api.session.reconcile(lambda: set_check(api, head_sha, state, key="merge-group", url=page))
+    return True
 
 
 def restart(api: RepositoryApi, pull: Pull) -> None:
@@ -79,6 +87,13 @@ def withdraw(api: RepositoryApi, number: int) -> None:
     summary = Conversation(api, number).summary
     for head in {pull.head, summary[1].get("head")} - {""} if summary else ():
         cancel_check(api, head, "The review was stopped", key=rerun_key(number), url=_page(pull))
+
+
+def _is_of_the_head(api: RepositoryApi, review: Review) -> bool:
+    """A paused pull request's last review may be of an earlier commit."""
+    with suppress(NotFound):
+        return review.number is not None and api.pull(review.number).head == review.head
+    return False
 
 
 def _page(pull: Pull) -> str:
@@ -159,13 +174,22 @@ class _Target:
     def _finish(self, render: Callable[[int], str], state: dict[str, str], check: CheckState) -> None:
         api, pull = self._api, self._pull
         key, url = rerun_key(pull.number), self._details_url or _page(pull)
+        recall_run(api, self._before.get("head"), key, self._before.get("run"))
         if (earlier := self._before.get("head")) and earlier != pull.head:
             with optional("end the check of an earlier commit"):
                 cancel_check(api, earlier, "A newer commit was pushed", key=key, url=url)
-        state = dict(sorted((state | {"head": pull.head}).items()))
-        body = marked(render(BODY_LIMIT - len(marker_line("summary", **state))), "summary", **state)
-        if self._summary is None:
-            api.add_comment(pull.number, body)
-        elif self._summary.body.strip() != body:
-            api.edit_comment(self._summary.id, body)
+        still_running = check.conclusion is None and earlier == pull.head
+        state = state | {"head": pull.head, "run": self._before.get("run") if still_running else ""}
+        self._write_summary(render, state, self._summary)
         set_check(api, pull.head, check, key=key, url=url)
+        run = unlisted_run(api, pull.head, key)
+        if run and run != state["run"] and (summary := Conversation(api, pull.number).summary):
+            self._write_summary(render, state | {"run": run}, summary[0])
+
+    def _write_summary(self, render: Callable[[int], str], state: dict[str, str], present: Post | None) -> None:
+        state = dict(sorted(state.items()))
+        body = marked(render(BODY_LIMIT - len(marker_line("summary", **state))), "summary", **state)
+        if present is None:
+            self._api.add_comment(self._pull.number, body)
+        elif present.body.strip() != body:
+            self._api.edit_comment(self._pull.number, present.id, body)

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 from urllib.parse import quote
 
@@ -11,6 +11,7 @@ from app.github.errors import GitHubError, NotFound, Refused
 from app.github.identity import Identity
 from app.github.session import Session
 from app.github.values import Json, Post, Pull, Remote, Resolution
+from app.github.written import Written
 
 log = logging.getLogger(__name__)
 
@@ -52,8 +53,7 @@ class RepositoryApi:
     """Only an App may write check runs. A plain token writes commit statuses."""
     clone_urls: dict[str, str]
     """Shared with the client, and filled from every answer that names one."""
-    made_checks: dict[str, Json] = field(default_factory=dict)
-    """The run last written on each commit, for a server that does not list them."""
+    written: Written
 
     @property
     def path(self) -> str:
@@ -78,16 +78,16 @@ class RepositoryApi:
         return False
 
     def comments(self, number: int) -> list[Post]:
-        return self._posts("comment", f"issues/{number}/comments")
+        return self._posts("comment", number, f"issues/{number}/comments")
 
     def inline_comments(self, number: int) -> list[Post]:
-        return self._posts("inline", f"pulls/{number}/comments")
+        return self._posts("inline", number, f"pulls/{number}/comments")
 
     def reviews(self, number: int) -> list[Post]:
-        return self._posts("review", f"pulls/{number}/reviews")
+        return self._posts("review", number, f"pulls/{number}/reviews")
 
     def comments_in_review(self, number: int, review: int) -> list[Post]:
-        return self._posts("inline", f"pulls/{number}/reviews/{review}/comments")
+        return self._posts("inline", number, f"pulls/{number}/reviews/{review}/comments")
 
     def resolutions(self, number: int) -> dict[int, Resolution] | None:
         """By the id of each thread's first comment. None where GraphQL is not to be had."""
@@ -116,23 +116,24 @@ class RepositoryApi:
         return False
 
     def add_comment(self, number: int, body: str) -> None:
-        self._create(f"issues/{number}/comments", {"body": body})
+        self._create(number, f"issues/{number}/comments", {"body": body})
 
-    def edit_comment(self, comment: int, body: str) -> None:
-        self.session.set("PATCH", f"{self.path}/issues/comments/{comment}", {"body": body})
+    def edit_comment(self, number: int, comment: int, body: str) -> None:
+        self.session.set("PATCH", f"{self.path}/issues/comments/{comment}", self._sealed(number, {"body": body}))
 
     def add_inline_comment(self, number: int, head: str, comment: Json) -> None:
-        self._create(f"pulls/{number}/comments", {"commit_id": head, **comment})
+        self._create(number, f"pulls/{number}/comments", {"commit_id": head, **comment})
 
     def reply(self, number: int, thread: int, body: str) -> None:
         try:
-            self._create(f"pulls/{number}/comments/{thread}/replies", {"body": body})
+            self._create(number, f"pulls/{number}/comments/{thread}/replies", {"body": body})
         except NotFound:  # the same call by its other route
-            self._create(f"pulls/{number}/comments", {"body": body, "in_reply_to": thread})
+            self._create(number, f"pulls/{number}/comments", {"body": body, "in_reply_to": thread})
 
     def add_review(self, number: int, head: str, body: str, comments: list[Json], *, submit: bool = True) -> None:
+        comments = [self._sealed(number, comment) for comment in comments]
         review = {"commit_id": head, "body": body, "comments": comments} | ({"event": "COMMENT"} if submit else {})
-        self._create(f"pulls/{number}/reviews", review)
+        self._create(number, f"pulls/{number}/reviews", review)
 
     def delete_pending_review(self, number: int, review: int) -> None:
         with suppress(NotFound):
@@ -168,23 +169,26 @@ class RepositoryApi:
         else:
             self.session.set("PATCH", f"{self.path}/check-runs/{run}", fields)
         if run is not None:
-            self.made_checks[sha] = {"id": run, **fields}
+            self.written.put(self.name, sha, fields["external_id"], {"id": run, **fields})
 
     def write_status(self, sha: str, fields: Json) -> None:
         self.session.set("POST", f"{self.path}/statuses/{sha}", fields)
+        self.written.put(self.name, sha, fields["context"], fields)
 
     def _pull(self, data: Json) -> Pull:
         if url := (data["base"].get("repo") or {}).get("clone_url"):
             self.clone_urls[self.name.lower()] = url
         return Pull.parse(data, self.name, self.web_url)
 
-    def _posts(self, kind: Literal["comment", "inline", "review"], path: str) -> list[Post]:
-        return [Post.parse(kind, data) for data in self.session.pages(f"{self.path}/{path}")]
+    def _posts(self, kind: Literal["comment", "inline", "review"], number: int, path: str) -> list[Post]:
+        listed = self.session.pages(f"{self.path}/{path}")
+        return [Post.parse(kind, self.identity.unsealed(data, f"{self.name}#{number}")) for data in listed]
 
-    def _create(self, path: str, body: Json) -> Json:
-        made: Json = self.session.create(f"{self.path}/{path}", body)
-        self.identity.saw_own(made)
-        return made
+    def _sealed(self, number: int, post: Json) -> Json:
+        return post | {"body": self.identity.sealed(post["body"], f"{self.name}#{number}")}
+
+    def _create(self, number: int, path: str, post: Json) -> None:
+        self.identity.saw_own(self.session.create(f"{self.path}/{path}", self._sealed(number, post)))
 
 
 def _resolution(node: Json) -> Resolution:

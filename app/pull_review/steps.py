@@ -24,7 +24,7 @@ from graders.model.setup import ModelSetup
 from graders.review import Review
 from graders.rules.registry import RULES
 
-_DRAFT = "A draft gets rules only. Mark it ready, or comment /gradeline review."
+_DRAFT = "A draft gets rules only. Mark it ready, or comment `/gradeline review`."
 
 
 @dataclass(frozen=True)

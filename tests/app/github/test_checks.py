@@ -123,6 +123,27 @@ def test_a_merge_group_gets_its_pull_requests_result_once(desk, files, expected)
     assert [run["conclusion"] for run in desk.repo.checks if run["head_sha"] == queued] == [expected]
 
 
+@pytest.mark.parametrize("known", ["nothing", "an earlier head", "a review in progress"])
+def test_a_merge_group_never_passes_without_a_finished_review_of_the_head(desk, known):
+    pull = desk.open(CLEAN)
+    review = {"nothing": None, "an earlier head": desk.grade(), "a review in progress": running(desk.last)}[known]
+    if known == "an earlier head":
+        desk.push(BAD)
+    queued = pull.enqueue(desk.source.commit("Merge")).payload["merge_group"]["head_sha"]
+    with desk.no_writes():
+        assert not pull_review.publish_merge_group(desk.api, queued, review, can_wait=True)
+    pull_review.publish_merge_group(desk.api, queued, review)
+    assert [run["conclusion"] for run in desk.repo.checks] == ["action_required"]
+
+
+def test_the_command_that_a_draft_is_told_of_can_be_copied(make_desk):
+    desk = make_desk(CHECKLIST + MODEL_ITEMS)
+    desk.model, pull = ModelSetup("openai-chat:unused"), desk.open(CLEAN, draft=True)
+    desk.review()
+    copied = pull.summary.partition("or comment `")[2].partition("`")[0]
+    assert desk.say("author", copied).regrade
+
+
 def test_labels_follow_paths_and_outcome_and_leave_peoples_choices_alone(make_desk):
     labels = "labels: {python: ['*.py'], area/docs: ['*.md']}\noutcome_labels: {FAIL: blocked, PASS: ready}\n"
     desk = make_desk(labels + CHECKLIST)
