@@ -107,11 +107,8 @@ def _touch(upper: Place | None, lower: Place | None) -> bool:
 
 
 def _pair_lines(before: FileMemory, now: FileMemory) -> _Pairs:
-    """Equal lines are told apart by where in the base they sit, unless that would leave more of them unpaired."""
+    """Equal lines are told apart by where in the base they sit. What that leaves is paired by its text alone."""
     old, new = line_digests(before), line_digests(now)
-    by_text = _common(old, new)
-    if old == new:
-        return by_text
     anchored = _common(_anchored(before), _anchored(now))
     between = [
         (i + 1 + old_offset, j + 1 + new_offset)
@@ -119,7 +116,7 @@ def _pair_lines(before: FileMemory, now: FileMemory) -> _Pairs:
         if next_i - i > 1 and next_j - j > 1
         for old_offset, new_offset in _common(old[i + 1 : next_i], new[j + 1 : next_j])
     ]
-    return max(sorted(anchored + between), by_text, key=len)
+    return sorted(anchored + between)
 
 
 def _anchored(memory: FileMemory) -> list[bytes]:

@@ -117,3 +117,9 @@ def test_a_disputed_fail_does_not_ride_on_another_part_of_a_split_change(model):
     model.answer = answer
     second = grade(adding({5: "first()"}, more={"b.py": "bad()\n"}), checklist, model=setup, previous=first)
     assert [one.citation.quote for one in second.findings] == ["bad()"]
+
+
+def test_a_key_stays_with_its_line_when_one_equal_line_goes_and_another_comes():
+    first = grade(adding({5: "debug()", 20: "debug()"}), FORBID)
+    second = grade(adding({20: "debug()", 35: "debug()"}), FORBID, previous=first)
+    assert second.findings[0].key == first.findings[1].key
