@@ -15,6 +15,13 @@ from graders.change.tree import Match
 
 _WORDS_PER_SEARCH = 500  # git's matcher slows sharply beyond this
 _LONGEST_LINE = 4000
+# Known by name, since git's own test for binary files obeys .gitattributes. Code objects can outweigh all the source.
+_BINARY_SUFFIXES = (
+    *("co", "hsaco", "cubin", "fatbin", "o", "a", "so", "dll", "exe", "bin", "pyc", "whl", "jar"),
+    *("npy", "npz", "pt", "pkl", "onnx", "safetensors", "gguf", "parquet"),
+    *("png", "jpg", "jpeg", "gif", "webp", "ico", "pdf", "mp4", "ttf", "otf", "woff", "woff2"),
+    *("zip", "tar", "gz", "tgz", "bz2", "xz", "zst"),
+)
 
 
 class GitTree:
@@ -64,7 +71,8 @@ class GitTree:
         pattern = "|".join(re.sub(r"([][\\.^$|?*+(){}])", r"\\\1", word) for word in words)
         # --text, because -I would let a .gitattributes file hide matches
         options = ("--text", "-n", "-z", "-E", "--full-name", "--no-color", "--no-textconv", "-f", "-")
-        where = (self._commit, "--", f":(top,literal){self._prefix}")
+        binaries = (f":(top,exclude,icase)*.{suffix}" for suffix in _BINARY_SUFFIXES)
+        where = (self._commit, "--", f":(top,literal){self._prefix}", *binaries)
         with closing(self._repository.stream("grep", *options, *where, stdin=pattern.encode(), ok=(0, 1))) as rows:
             for row in rows:
                 parts = row.split(b"\0")

@@ -3,6 +3,7 @@
 A patch shows only parts of a file, so each file is kept as a list of the lines seen so far, with gaps between.
 """
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 
@@ -30,8 +31,25 @@ def compose(steps: list[list[FileChange]]) -> list[FileChange]:
             raise InputError("The patch has the same file twice. Make one patch of it all: git diff BASE...HEAD.")
         earlier = [histories.pop(file.base_path, []) for file in step]
         for history, file in zip(earlier, step, strict=True):
+            if file.path in histories:
+                raise _name_reused(file.path)
             histories[file.path] = [*history, file]
-    return [net for history in histories.values() if (net := _net(history))]
+    # A line number alone can claim a file of any length, and each patch of it walks that far.
+    walked = (max(map(_reach, history)) * len(history) for history in histories.values() if len(history) > 1)
+    check_size(lines=sum(walked))
+    files = [net for history in histories.values() if (net := _net(history))]
+    if reused := [path for path, uses in Counter(file.path for file in files).items() if uses > 1]:
+        raise _name_reused(reused[0])
+    return files
+
+
+def _name_reused(path: str) -> InputError:
+    """Comparing the two takes lines that no patch shows."""
+    return InputError(f"The patches give the name {path} to two different files. Use git diff BASE...HEAD.")
+
+
+def _reach(file: FileChange) -> int:
+    return max((line.old or line.number for line in file.lines), default=0)
 
 
 def _net(history: list[FileChange]) -> FileChange | None:

@@ -6,6 +6,7 @@ import pytest
 from checklist.errors import InputError
 from graders.change import hunks
 from graders.change.git import NOT_FETCHED, from_git
+from graders.change.git_tree import GitTree
 from graders.change.repository import Repository
 from tests.cases import awkward
 from tests.repos import Repo
@@ -151,3 +152,12 @@ def test_a_missing_object_is_named(repo):
 def test_a_ref_is_never_an_option(repo):
     with pytest.raises(InputError, match="names no commit"):
         repo.change("--output=x")
+
+
+@pytest.mark.parametrize("within", ["", "lib"])
+def test_a_search_skips_files_named_as_binary(tmp_path, within):
+    repo = Repo(tmp_path)
+    names = ["lib/a.py", "lib/docs.co/use.py", "lib/gfx942/kernel.co", "lib/Logo.PNG"]
+    head = repo.commit(files=dict.fromkeys(names, "launch()\n"))
+    found = GitTree(Repository(repo.path / "lib"), head, within).search(["launch"])
+    assert [match.path for match in found] == names[:2]

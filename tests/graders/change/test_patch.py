@@ -153,3 +153,23 @@ def test_a_mail_with_spaces_at_the_ends_of_its_lines_is_read(tmp_path):
 def test_a_damaged_header_is_refused_and_never_skipped(damaged):
     with pytest.raises(InputError, match="Make it again"):
         from_patch(damaged)
+
+
+def test_line_numbers_alone_cannot_make_a_series_walk_millions_of_lines():
+    def mail(old, new):
+        files = (f"diff --git a/{n} b/{n}\n@@ -900000 +900000 @@\n-{old}\n+{new}\n" for n in range(50))
+        return f"From {'0' * 40} Mon Sep 17 00:00:00 2001\nSubject: Edit\n\n{''.join(files)}"
+
+    with pytest.raises(InputError, match="over the limit"):
+        from_patch((mail("a", "b") + mail("b", "c")).encode())
+
+
+@pytest.mark.parametrize("steps", [["mv a b", "rm b", "new a"], ["rm a", "mv c a"]])
+def test_a_series_that_gives_one_name_to_two_files_is_refused(tmp_path, steps):
+    repo = Repo(tmp_path)
+    repo.commit("Start", "base", {"a": "one = 1\n", "c": "three = 3\n"})
+    for step in steps:
+        repo.write("a", "two = 2\n") if step == "new a" else repo.git(*step.split())
+        repo.commit()
+    with pytest.raises(InputError, match="two different files"):
+        from_patch(repo.raw("format-patch", "--stdout", "base"))
