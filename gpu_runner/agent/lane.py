@@ -36,8 +36,8 @@ class Lane:
     def poll(self, wait_seconds: float) -> bool:
         """Asks once, and starts what it is given. False if it had no room, so that asking again at once is futile."""
         unavailable = self._obstacle()
-        if self._draining.is_set() or time.monotonic() < self._rest_until:
-            return False
+        if self._draining.is_set() or (time.monotonic() < self._rest_until and not unavailable):
+            return False  # a resting lane asks for no job, but says at once that it has lost its device
         if unavailable and self.running() and not self._host.state.paused():
             return False  # full with its own jobs, whose heartbeats show that it is there
         if unavailable != self._reported:

@@ -37,11 +37,11 @@ def service(tmp_path, hub, database_url):
         print(*(process.log[-3000:] for process in made.processes))
 
 
-def host(service, name, version=GFX942):
+def host(service, name, version=GFX942, token=None):
     """A made-up machine with one GPU, and a way to start its runner."""
     machine = Machine(service.folder / f"{name}-machine")
     machine.add_gpu(1, version)
-    token = add_runner(service, name, REPO)
+    token = token or runners.add_runner(service.database, name, [REPO], now())  # the command takes seconds to start
     settings = {"sysfs_root": machine.sysfs, "runner_config": machine.path / "runner.yml", "sandbox": "none"}
     return machine, lambda *arguments: start_runner(service, name, token, *arguments, **settings)
 
@@ -73,7 +73,7 @@ def test_every_head_of_the_parity_case(service, hub, tmp_path):
     waiting = [pull for head, pull in pulls.items() if head != "docs"]
     assert {(job_of(service, pull).state, conclusion(pull)) for pull in waiting} == {("queued", "action_required")}
 
-    host(service, "mi300")[1]()
+    host(service, "mi300", token=add_runner(service, "mi300", REPO))[1]()
     wait_for(lambda: all(job_of(service, pull).identity for pull in waiting), 300)
     conclusions = {"PASS": "success", "FAIL": "failure", "INCOMPLETE": "action_required"}
     for head, pull in pulls.items():
