@@ -47,7 +47,11 @@ class _Turn:
 
     def converse_and_review(self) -> None:
         self.state = state.load(self._api, self._run, self._pull.number)
-        responses = [] if self._shadow else [one for request in self._requests() if (one := self._answer(request))]
+        requests = [] if self._shadow else self._requests()
+        if requests and self.state.review is None:
+            default = self._settings.checklist
+            self._shadow = pull_review.asks_for_shadow(self._api, self._mirrors, self._pull, default=default)
+        responses = [] if self._shadow else [one for request in requests if (one := self._answer(request))]
         asked = any(response.regrade for response in responses)
         if self._pull.open and (asked or not (self.state.paused or self._over_outsiders_limit())):
             self._review_or_say_why_not(full=any(response.full for response in responses))

@@ -1,6 +1,7 @@
 """Read a pull request into a Change, and grade it."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -66,6 +67,21 @@ def gather(
         checks=others_checks(api, pull.head, own_workflow_run) if any(map(_reads_checks, chosen.items())) else None,
     )
     return Gathered(pull, chosen, replace(change, pull=described), mirror, Dismissals.read(conversation, pull.author))
+
+
+def asks_for_shadow(
+    api: RepositoryApi, mirrors: Mirrors, pull: Pull, *, default: str | None = None, service_dir: Path | None = None
+) -> bool:
+    """Whether the checklist does, for a command that comes before any review could tell. A broken one does not."""
+    mirror = mirrors.open(api.remote())
+
+    def read() -> bool:
+        tip = mirror.fetch_pull(pull.number, pull.head, pull.base, pull.base_sha)
+        with suppress(ChecklistError):
+            return _checklist(mirror, tip, default, service_dir).shadow
+        return False
+
+    return mirror.healing(read)
 
 
 def grade(

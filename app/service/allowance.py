@@ -18,7 +18,7 @@ from graders.memory import digest
 from graders.model.setup import ModelSetup
 from graders.review import Review, Usage
 
-_REVIEW_CAP = "This review has reached its token cap. Comment /gradeline review to go on."
+_REVIEW_CAP = "This review has reached its token cap. Comment `/gradeline review` to go on."
 _DAILY_CAP = "This repository has reached its daily token cap. It will be graded later."
 _OUTSIDER_CAP = "This author's changes have used up their model reviews for the hour. It will be graded after that."
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from app import commands
 from app.github.events import is_own_check, queued_pull, rerun_pull
+from app.github.markers import read_marker
 
 Payload = dict[str, Any]
 PullsAt = Callable[[str, str], Iterable[int]]
@@ -87,7 +88,10 @@ def from_delivery(name: str, payload: Payload, pulls_at: PullsAt, *, late: bool 
 
 
 def _from_conversation(name: str, payload: Payload, late: bool) -> list[_Found]:
-    """Bots are not listened to, ourselves among them."""
+    """Bots are not listened to. With a token we are no bot, and a review that heard its own edits might never end."""
+    post = text_at(payload, "comment", "body") or text_at(payload, "review", "body")
+    if read_marker(post) and payload.get("action") != "deleted":
+        return []
     if name == "issue_comment" and value_at(payload, "issue", "pull_request") is None:
         return []
     if "Bot" in (text_at(payload, "sender", "type"), text_at(payload, "comment", "user", "type")):

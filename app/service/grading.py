@@ -5,6 +5,7 @@ import threading
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from sqlalchemy.exc import SQLAlchemyError
 
@@ -65,17 +66,29 @@ class Grading:
             author=pull.author,
             clone_url=self._api.remote().url,
         )
+        quietly = self._is_another_try(previous)
+        on_early = partial(self._post_early, quietly=quietly)
         review = pull_review.grade(
-            self._gathered, previous=previous, model=model, jobs=jobs, full=full, asked=asked, on_early=self._post_early
+            self._gathered, previous=previous, model=model, jobs=jobs, full=full, asked=asked, on_early=on_early
         )
         self._count(review.usage)
+        if quietly and not review.usage.input_tokens:  # or the count of calls alone would edit the summary
+            return review.but(usage=Usage())
         return review
 
-    def _post_early(self, review: Review) -> None:
+    def _is_another_try(self, previous: Review | None) -> bool:
+        """During an outage, showing each try would add a check run, and the next poll would take that for news."""
+        unprompted = all(event.kind in (Kind.REGRADE, Kind.POLLED) for event in self._batch.events)
+        if not unprompted or previous is None or previous.head != self._gathered.pull.head:
+            return False
+        return any(item.cause == "outage" for item in previous.items)
+
+    def _post_early(self, review: Review, *, quietly: bool) -> None:
         self._stop_if_overtaken()
-        link = details_url(self._context.settings, self._batch.repo, self._gathered.pull.number)
-        pull_review.publish_early(self._api, review, details_url=link)
-        self.first_feedback = self._batch.age()
+        if not quietly:
+            link = details_url(self._context.settings, self._batch.repo, self._gathered.pull.number)
+            pull_review.publish_early(self._api, review, details_url=link)
+            self.first_feedback = self._batch.age()
         self._model_at_work.set()
 
     def _stop_if_overtaken(self) -> None:

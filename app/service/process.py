@@ -79,5 +79,8 @@ def _check(settings: Settings) -> None:
         raise InputError(
             "No GitHub credentials. Set GRADELINE_APP_ID and GRADELINE_PRIVATE_KEY_FILE, or GRADELINE_GITHUB_TOKEN."
         )
+    for variable, name in (("MODEL", settings.model), ("FALLBACK_MODEL", settings.fallback_model)):
+        if name and ":" not in name:
+            raise InputError(f"GRADELINE_{variable} names no provider. Write it as provider:name.")
     if settings.checklist:
         named_checklist(settings.checklist)

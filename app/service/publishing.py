@@ -6,16 +6,22 @@ from app import pull_review
 from app.github.repository import RepositoryApi
 from app.service.batch import Batch
 from app.service.context import Context
+from app.service.events import Event, Kind
 from app.settings import Settings
+from app.store.events import waiting
 from app.store.pulls import find_pull
 from app.store.reviews import latest_review
 from app.store.tables import RepositoryRow
 from graders.review import Review
 
+_MOST_LOOKS = 150
+"""How often a merge group looks whether its pull request's review has finished."""
+
 
 def repository_of(context: Context, batch: Batch) -> RepositoryApi:
-    """A stored installation may have been removed since, so only a first attempt relies on one."""
-    installation = batch.latest("installation") if batch.attempt == 1 else None
+    with context.database.read() as session:
+        known = session.get(RepositoryRow, batch.repo)
+    installation = batch.latest("installation") or (known.installation if known else None)
     return context.github.repository(batch.repo, installation, batch.latest("clone_url"))
 
 
@@ -33,10 +39,22 @@ def in_shadow(context: Context, repo: str, last: Review | None) -> bool:
 
 
 def report_merge_group(context: Context, api: RepositoryApi, batch: Batch) -> None:
+    """A pull request whose head has no review gets one first."""
+    number, looks = batch.latest("number"), batch.latest("looks") or 0
     with context.database.read() as session:
-        review = _stored_review(session, batch.repo, batch.latest("number"))
-    if not in_shadow(context, batch.repo, review):
-        pull_review.publish_merge_group(api, batch.subject, review)
+        under_way = bool(number and waiting(session, batch.repo, str(number)))
+        review = _stored_review(session, batch.repo, number)
+    can_wait = bool(number) and (not looks or (under_way and looks < _MOST_LOOKS))
+    if in_shadow(context, batch.repo, review):
+        return
+    if pull_review.publish_merge_group(api, batch.subject, review, can_wait=can_wait):
+        return
+    hints = {name: batch.latest(name) for name in ("installation", "clone_url")}
+    again = Event(batch.repo, batch.subject, Kind.MERGE_GROUP, hints | {"number": number, "looks": looks + 1})
+    with context.database.transaction() as session:
+        if not looks:
+            context.inbox.add(session, Event(batch.repo, str(number), Kind.REGRADE, hints))
+        context.inbox.add(session, again, delay=context.settings.retry_delay)
 
 
 def announce_failure(context: Context, batch: Batch, reason: str) -> None:

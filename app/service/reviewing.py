@@ -42,7 +42,7 @@ class _PullTurn:
         context, api, batch, pull = self.context, self.api, self.batch, self.pull
         self._note_state()
         row, last = self._stored()
-        was_shadow = shadow = in_shadow(context, batch.repo, last)
+        was_shadow = shadow = in_shadow(context, batch.repo, last) or (last is None and self._starts_in_shadow())
         wishes = Wishes()
         if batch.has(Kind.COMMAND) and not shadow:
             wishes = obey(context, api, batch, pull)
@@ -57,6 +57,13 @@ class _PullTurn:
             self._tidy(last, wishes)
         if pull.open and not shadow and (batch.has(Kind.POLLED) or (was_shadow and batch.has(Kind.COMMAND))):
             queue_unanswered(context, api, batch, pull)
+
+    def _starts_in_shadow(self) -> bool:
+        """A command is answered before the grading, which would show too late that nothing may be posted."""
+        settings = self.context.settings
+        return self.batch.has(Kind.COMMAND) and pull_review.asks_for_shadow(
+            self.api, self.context.mirrors, self.pull, default=settings.checklist, service_dir=settings.checklists_dir
+        )
 
     def _stored(self) -> tuple[PullRow, Review | None]:
         with self.database.read() as session:

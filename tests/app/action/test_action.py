@@ -131,6 +131,13 @@ def test_shadow_posts_nothing(desk, tmp_path):
         assert Runner(desk, tmp_path, GRADELINE_SHADOW="true")(pull.comment("author", "/gradeline help")).shadow
 
 
+def test_a_shadow_checklist_holds_for_a_command_in_the_first_run(make_desk, tmp_path):
+    desk = make_desk(f"shadow: true\n{CHECKLIST}")
+    pull = desk.open(BAD)
+    with desk.no_writes():
+        assert Runner(desk, tmp_path)(pull.comment("author", "/gradeline help")).shadow
+
+
 def test_strangers_comments_cannot_spend_without_limit(make_desk, tmp_path, model):
     desk = make_desk(CHECKLIST + MODEL_ITEMS)
     runner = Runner(desk, tmp_path, GRADELINE_MODEL=model.name, GRADELINE_OUTSIDER_HOURLY="2")

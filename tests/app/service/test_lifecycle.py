@@ -134,6 +134,7 @@ def test_it_starts_without_github_and_in_shadow_mode_never_writes(tmp_path, hub,
     [
         ({"webhook_secret": ""}, "GRADELINE_WEBHOOK_SECRET"),
         ({"checklist": "genral"}, "general"),
+        ({"model": "gpt"}, "provider:name"),
         ({"database_url": "postgresql://gradeline:hunter22@127.0.0.1:{closed}/x"}, "GRADELINE_DATABASE_URL"),
         ({}, "Address already in use"),
     ],

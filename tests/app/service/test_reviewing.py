@@ -2,6 +2,8 @@
 
 import pytest
 
+from app.service.events import Event, Kind
+from app.service.inbox import Inbox
 from app.store.health import ItemHealth, item_health
 from app.store.tables import RepositoryRow
 from tests.fakes.model import fails
@@ -157,6 +159,40 @@ def test_a_merge_group_is_reported_on(running, line, passes):
     assert [run["conclusion"] == "success" for run in pull.repo.checks if run["head_sha"] == merged] == [passes]
 
 
+@pytest.mark.parametrize(("line", "expected"), [("count = 1", "success"), ("debug_print(1)", "failure")])
+def test_a_merge_group_waits_for_a_review_that_was_missed(running, monkeypatch, line, expected):
+    with monkeypatch.context() as patch:
+        patch.setattr(running.hub, "webhook_url", None)
+        project, pull = running.open_pull(line)
+    merged = project.head("other = 2", on=pull.head, path="other.py")
+    pull.enqueue(merged)
+    running.service.wait_for_retries()
+    assert [run["conclusion"] for run in pull.repo.checks if run["head_sha"] == merged] == [expected]
+
+
+def test_an_event_that_names_no_installation_uses_the_stored_one(service, hub, project, repo):
+    process = service.serve()
+    pull = repo.open_pull(project.head("count = 1"))
+    service.settle()
+    process.kill()
+    hub.fail(404, path="/installations?$", times=100)
+    service.serve()
+    with service.database.transaction() as session:
+        Inbox(service.database).add(session, Event(repo.name, "1", Kind.RERUN))
+    service.wait_for_retries()
+    assert ([run["conclusion"] for run in repo.checks], service.row(pull).status) == (["success"] * 2, "idle")
+
+
+def test_tries_during_a_model_outage_write_nothing(running):
+    running.model.fail_with = 400
+    before = len(running.hub.writes)
+    _, pull = running.open_pull("count = 1")
+    running.service.wait_for_retries()
+    assert len(running.model.requests) > 2
+    assert [run["conclusion"] for run in pull.repo.checks] == ["action_required"]
+    assert len(running.hub.writes) - before == 4
+
+
 def test_a_shadow_checklist_is_graded_and_never_posted(running):
     project, pull = running.open_pull("debug_print(1)", checklist=f"shadow: true\n{CHECKLIST}")
     assert running.service.review(pull).findings
@@ -166,6 +202,15 @@ def test_a_shadow_checklist_is_graded_and_never_posted(running):
     pull.edit(title="Another title")
     running.service.settle()
     assert running.service.row(pull).status == "failed"
+    assert running.hub.writes == []
+
+
+def test_a_command_before_the_first_review_is_not_answered_in_shadow_mode(running, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(running.hub, "webhook_url", None)
+        _, pull = running.open_pull("debug_print(1)", checklist=f"shadow: true\n{CHECKLIST}")
+    pull.comment("maintainer", "/gradeline help")
+    assert running.service.review(pull).shadow
     assert running.hub.writes == []
 
 

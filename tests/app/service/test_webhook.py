@@ -6,6 +6,8 @@ import httpx
 import pytest
 from sqlalchemy import text
 
+from app.github.markers import marked
+from app.service.events import from_delivery
 from app.service.webhook import MAX_BODY_BYTES, signature_of
 from tests.service_harness import ADMIN_TOKEN, conclusion
 
@@ -23,6 +25,28 @@ def unsent(running, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(running.hub, "webhook_url", None)
         return running.open_pull("debug_print(1)")[1]
+
+
+@pytest.mark.parametrize(
+    ("event", "field", "action", "heard"),
+    [
+        ("issue_comment", "comment", "created", False),
+        ("issue_comment", "comment", "edited", False),
+        ("pull_request_review_comment", "comment", "created", False),
+        ("pull_request_review", "review", "submitted", False),
+        ("issue_comment", "comment", "deleted", True),
+    ],
+)
+def test_what_we_post_with_a_token_starts_no_review(event, field, action, heard):
+    user = {"login": "machine", "type": "User"}
+    payload = {
+        "action": action,
+        "repository": {"full_name": "acme/widgets"},
+        "issue": {"number": 1, "pull_request": {}},
+        "sender": user,
+        field: {"id": 2, "user": user, "body": marked("Words.", "summary")},
+    }
+    assert bool(from_delivery(event, payload, lambda *_: [])) == heard
 
 
 def test_the_signature_is_githubs():
