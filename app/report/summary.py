@@ -14,8 +14,8 @@ _SECTION_STATES = {
     Verdict.FAIL: "findings in",
     Verdict.UNGRADED: "ungraded items in",
     Verdict.NEEDS_INFO: "undecided items in",
-    Verdict.PASS: "passed",
-    Verdict.NA: "N/A",
+    Verdict.PASS: "all holds in",
+    Verdict.NA: "nothing applies in",
 }
 
 

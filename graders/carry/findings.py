@@ -137,7 +137,9 @@ class _Tracker:
             return False
         if latest.verdict is Verdict.UNGRADED:
             return True
-        return latest.cause in ("uncited", "no-evidence") and (old.by != "model" or bool(self._moved[old.key]))
+        if old.by == "model":
+            return latest.cause in ("uncited", "no-evidence", "question") and bool(self._moved[old.key])
+        return latest.cause in ("uncited", "no-evidence")
 
     def _finding(self, by: Grader, defect: Defect, old: Finding | None) -> Finding:
         return Finding(

@@ -111,7 +111,7 @@ class Carrier:
 
     def _moved_defect(self, old: Defect) -> Defect | None:
         citation, *support = (self._delta.move(one, failing=True) for one in (old.citation, *old.support))
-        return citation and old.but(citation=citation, support=tuple(filter(None, support)))
+        return old.but(citation=citation, support=tuple(filter(None, support))) if citation else None
 
     def _is_fresh(self, earlier: Earlier, citation: Citation) -> bool:
         if not isinstance(citation, LineCitation):

@@ -104,6 +104,12 @@ def test_the_new_verdict_counts_when_the_old_citation_is_gone(pull):
     assert (pull.verdict, pull.findings) == ("NEEDS-INFO", [("resolved", "bad(1)")])
 
 
+def test_a_question_does_not_resolve_a_finding_whose_line_stands(pull):
+    pull.push("bad(1)", answer=fails("A.1", "bad"))
+    pull.push("bad(1)", answer=needs_info_for_all, full=True)
+    assert (pull.verdict, pull.findings) == ("NEEDS-INFO", [("open", "bad(1)")])
+
+
 def test_a_fix_on_another_line_resolves_a_finding(pull):
     pull.push("bad(1)", answer=fails("A.1", "bad"))
     pull.push("guard()", "bad(1)", answer=passes_all)
