@@ -43,7 +43,7 @@ def reviewed(model, text):
     question = lambda _: [verdict("A.2", "NEEDS-INFO", evidence=text)]  # noqa: E731
     model.answer = fails("A.1", "value", otherwise=question, evidence=text, fix=text)
     change = make_change({}, {"a.py": "value = 1\n", f"z{text}": "x = 1\n"}, **PULL)
-    return grade(change, make_checklist(make_item(text=text), make_item("A.2")), model=ModelSetup(model.name))
+    return grade(change, make_checklist(make_item(text=f"Not {text}"), make_item("A.2")), model=ModelSetup(model.name))
 
 
 def bodies(review, text):
