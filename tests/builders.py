@@ -29,13 +29,13 @@ class DictTree:
     def close(self):
         pass
 
-    def search(self, words, *, limit=200_000):
+    def search(self, words, *, limit=200_000, in_path=""):
         words = [word for word in words if word]
         return [
             Match(path, number, line)
             for path, text in sorted(self.files.items())
             for number, line in enumerate(text.split("\n"), 1)
-            if any(word in line for word in words)
+            if in_path in path.lower() and any(word in line for word in words)
         ][:limit]
 
 

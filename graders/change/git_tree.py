@@ -1,5 +1,6 @@
 """A commit's files, read from git's object store with no checkout."""
 
+import glob
 import re
 import subprocess
 import threading
@@ -60,19 +61,22 @@ class GitTree:
         with self._lock:
             self._stop_reader()
 
-    def search(self, words: Iterable[str], *, limit: int = 200_000) -> list[Match]:
+    def search(self, words: Iterable[str], *, limit: int = 200_000, in_path: str = "") -> list[Match]:
         wanted = sorted({word for word in words if word and "\n" not in word and "\0" not in word})
         found: set[Match] = set()
         for start in range(0, len(wanted), _WORDS_PER_SEARCH):
-            found.update(islice(self._grep(wanted[start : start + _WORDS_PER_SEARCH]), limit - len(found)))
+            found.update(islice(self._grep(wanted[start : start + _WORDS_PER_SEARCH], in_path), limit - len(found)))
         return sorted(found)
 
-    def _grep(self, words: list[str]) -> Iterator[Match]:
+    def _grep(self, words: list[str], in_path: str) -> Iterator[Match]:
         pattern = "|".join(re.sub(r"([][\\.^$|?*+(){}])", r"\\\1", word) for word in words)
         # --text, because -I would let a .gitattributes file hide matches
         options = ("--text", "-n", "-z", "-E", "--full-name", "--no-color", "--no-textconv", "-f", "-")
         binaries = (f":(top,exclude,icase)*.{suffix}" for suffix in _BINARY_SUFFIXES)
-        where = (self._commit, "--", f":(top,literal){self._prefix}", *binaries)
+        files = f":(top,literal){self._prefix}"
+        if in_path.lower() not in self._prefix.lower():
+            files = f":(top,icase){glob.escape(self._prefix)}*{in_path}*"
+        where = (self._commit, "--", files, *binaries)
         with closing(self._repository.stream("grep", *options, *where, stdin=pattern.encode(), ok=(0, 1))) as rows:
             for row in rows:
                 parts = row.split(b"\0")

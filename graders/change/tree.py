@@ -17,8 +17,11 @@ class Tree(Protocol):
     def read(self, path: str) -> str | None:
         """A file's text; None if it is absent, binary or too large. Lines end at "\\n" alone, as in git."""
 
-    def search(self, words: Iterable[str], *, limit: int = 200_000) -> list[Match]:
-        """The lines that hold any of the literal, case-sensitive `words`. One call scans the whole tree."""
+    def search(self, words: Iterable[str], *, limit: int = 200_000, in_path: str = "") -> list[Match]:
+        """The lines that hold any of the literal, case-sensitive `words`.
+
+        One call scans the whole tree, or the files whose path holds the word `in_path` in any letter case.
+        """
 
     def close(self) -> None:
         """Let go of any process that it holds. It can still be read afterwards."""

@@ -17,18 +17,25 @@ _LONGEST_LINE = 4000
 class Hits:
     """The lines of the head that hold each word whole, by file."""
 
-    def __init__(self, head: Snapshot, words: Collection[str], searched: Callable[[str], bool]) -> None:
+    def __init__(
+        self, head: Snapshot, words: Collection[str], searched: Callable[[str], bool], in_path: str = ""
+    ) -> None:
+        self._head, self._searched, self._in_path = head, searched, in_path
         self._is_readable = cache(lambda path: bool(head.source(path).text))  # git also searches binary files
         self._by_key: dict[str, list[str]] = defaultdict(list)
         for word in words:
             if tokens := WORD.findall(word):
                 self._by_key[max(tokens, key=len)].append(word)
         self._found: dict[str, dict[str, list[Match]]] = defaultdict(lambda: defaultdict(list))
-        for match in self._matches(head, words, searched):
+        for match in self._matches(words):
             for key in self._by_key.keys() & WORD.findall(match.text):
                 for word in self._by_key[key]:
                     if word in match.text:
                         self._found[word][match.path].append(match)
+
+    def of_other(self, words: Collection[str], in_path: str = "") -> "Hits":
+        """A search apart, for words so common that the shared one would drown in them."""
+        return Hits(self._head, words, self._searched, in_path)
 
     def files(self, word: str, *languages: Language, where: Callable[[str], bool] = bool) -> dict[str, list[Match]]:
         """In files of those languages, or of any."""
@@ -51,13 +58,17 @@ class Hits:
                 files[path][word] = lines
         return dict(sorted(files.items()))
 
-    def _matches(self, head: Snapshot, words: Collection[str], searched: Callable[[str], bool]) -> Iterable[Match]:
+    def _matches(self, words: Collection[str]) -> Iterable[Match]:
+        head, in_path = self._head, self._in_path
         if not words:
             return ()
-        if len(words) <= _MOST_WORDS and len(found := head.tree.search(words, limit=_MOST_MATCHES)) < _MOST_MATCHES:
-            paths = set(filter(searched, {match.path for match in found}))
-            return (match for match in found if match.path in paths)
-        return (match for path in sorted(filter(searched, head.files)) for match in _every_line(head, path))
+        if len(words) <= _MOST_WORDS:
+            found = head.tree.search(words, limit=_MOST_MATCHES, in_path=in_path)
+            if len(found) < _MOST_MATCHES:
+                paths = set(filter(self._searched, {match.path for match in found}))
+                return (match for match in found if match.path in paths)
+        files = sorted(path for path in head.files if in_path in path.lower() and self._searched(path))
+        return (match for path in files for match in _every_line(head, path))
 
 
 def _every_line(head: Snapshot, path: str) -> Iterator[Match]:

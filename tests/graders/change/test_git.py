@@ -126,6 +126,13 @@ def test_within_a_folder_other_files_are_listed_without_lines(repo):
     assert [match.path for match in change.head_tree.search(["three"])] == ["lib/b.py"]
 
 
+@pytest.mark.parametrize(("within", "found"), [("", 3), ("l[i]b", 1), ("Tests", 1)])
+def test_a_search_can_keep_to_paths_that_hold_a_word(repo, within, found):
+    repo.commit(files=dict.fromkeys(["Tests/a.py", "l[i]b/x/b_test.c", "l[i]b/c.py", "lib/test_d.py"], "needle\n"))
+    tree = from_git(Repository(repo.path), "base", "HEAD", within=within).head_tree
+    assert len(tree.search(["needle"], in_path="test")) == found
+
+
 def test_a_shallow_clone_says_how_to_deepen_it(repo, tmp_path):
     repo.git("switch", "-qc", "topic")
     repo.commit(files={"c.py": "c = 1\n"})

@@ -3,7 +3,7 @@
 import difflib
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 
 from graders.change import FileChange, Line, Match
@@ -32,13 +32,13 @@ _SHOWN = 80
 class _Holders:
     """The lines outside tests on which a message with certain words may lie."""
 
-    def __init__(self, hits: Hits) -> None:
-        self._hits = hits
+    def __init__(self, search: Callable[[], Hits]) -> None:
+        self._hits = cache(search)
         self._of = cache(self._read)
         self.of_all = cache(self._intersect)
 
     def _read(self, word: str) -> dict[str, frozenset[int]]:
-        files = self._hits.files(word, "python", "c", "script", where=lambda path: not is_test(path))
+        files = self._hits().files(word, "python", "c", "script", where=lambda path: not is_test(path))
         quoted = {
             path: frozenset(one.line for one in lines if _QUOTE.search(one.text)) for path, lines in files.items()
         }
@@ -67,17 +67,19 @@ class MessageFinder:
         removed = [message for file in files for message in _touched(comparison.before(file), file.removed)]
         self._by_word: dict[str, list[Message]] = defaultdict(list)
         self.words: set[str] = set()
+        self._prose: set[str] = set()
         for message in removed:
             is_a_message = " " in message.text and len(message.text) <= _LONGEST_MESSAGE
             if is_a_message and all(message.text != new.text for new in self._added(self._file(message))):
                 for word in set(WORD.findall(message.text.lower())):
                     self._by_word[word].append(message)
                 keywords = _keywords(message.text)
-                self.words |= keywords | {word for word in WORD.findall(message.text) if word.lower() in keywords}
+                self._prose |= keywords | {word for word in WORD.findall(message.text) if word.lower() in keywords}
 
     def uses(self, hits: Hits) -> Iterator[Use]:
-        holders = _Holders(hits)
-        for path, words in hits.by_file(self.words, "python", "c", "script", where=is_test).items():
+        """A message's words are everyday ones, so the tests are searched first, and the rest only if one expects it."""
+        holders, in_tests = _Holders(lambda: hits.of_other(self._prose)), hits.of_other(self._prose, "test")
+        for path, words in in_tests.by_file(self._prose, "python", "c", "script", where=is_test).items():
             found = {match for matches in words.values() for match in matches}
             matches = [match for match in found if not self._comparison.is_added(path, match.line)]
             if not (lines := sorted(match.line for match in matches if self._may_expect(match))):
