@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from checklist.matching import glob_matcher
 from checklist.model import Checklist, Item
@@ -50,8 +51,8 @@ class Assembly:
             fail_on=checklist.fail_on,
             shadow=checklist.shadow,
             sections={section.id: section.title for section in checklist.sections},
-            files=self._files(),
-            labels=self._labels(),
+            files=self._files,
+            labels=self._labels,
             outcome_labels=checklist.outcome_labels,
             since=tracked.since,
             retired=tracked.retired,
@@ -69,6 +70,7 @@ class Assembly:
         redactor = Redactor(self.checklist.redact)
         return [judgement if judgement.by == "scope" else _masked(judgement, redactor) for judgement in judgements]
 
+    @cached_property
     def _files(self) -> tuple[FileSummary, ...]:
         return tuple(
             FileSummary(
@@ -82,6 +84,7 @@ class Assembly:
             for file in self.change.files
         )
 
+    @cached_property
     def _labels(self) -> tuple[str, ...]:
         paths = [path for file in self.change.files if (path := self.checklist.relative(file.path))]
         return tuple(label for label, globs in self.checklist.labels.items() if any(map(glob_matcher(globs), paths)))

@@ -79,9 +79,10 @@ def _entries(repository: Repository, *arguments: str) -> list[_Entry]:
 
 def read_files(repository: Repository, commits: tuple[str, str], pathspec: list[str]) -> list[FileChange]:
     entries = _entries(repository, *_RENAMES, *commits, "--", *pathspec)
-    files = [_file(entry, unread=TOO_LARGE) for entry in _oversized(repository, entries)]
-    if files:
-        paths = {path for entry in _oversized(repository, entries) for path in (entry.old_path, entry.path)}
+    oversized = _oversized(repository, entries)
+    files = [_file(entry, unread=TOO_LARGE) for entry in oversized]
+    if oversized:
+        paths = {path for entry in oversized for path in (entry.old_path, entry.path)}
         pathspec = [*pathspec, *(f":(top,literal,exclude){path}" for path in sorted(paths))]
         entries = _entries(repository, *_RENAMES, *commits, "--", *pathspec)
     size = lines = 0
